@@ -1,0 +1,1 @@
+//! Covariant-gradient layers, sparse Laplacians and capped optimisers for burn.

@@ -1,0 +1,5 @@
+//! Manifolds, meshes, point clouds and their differential operators, in `f64`.
+
+mod embedding;
+
+pub use embedding::{Embedding, Factor};

@@ -1,0 +1,1 @@
+//! Tables, meshes and surface values as their users save them.

@@ -1,0 +1,1 @@
+//! Learn smooth functions on curved spaces from values and gradients.

@@ -1,5 +1,16 @@
 //! Manifolds, meshes, point clouds and their differential operators, in `f64`.
 
+mod domain;
 mod embedding;
+mod encodings;
+mod frame;
+mod manifolds;
 
+pub use domain::Domain;
 pub use embedding::{Embedding, Factor};
+pub use encodings::{Encoding, FourierFeatures, SphericalHarmonics};
+pub use frame::Frame;
+pub use manifolds::{
+    CurvatureBounds, Euclidean, Hyperbolic, KnownEigenfunction, Manifold, ManifoldError, Product,
+    Se3, So3, Sphere, Torus,
+};

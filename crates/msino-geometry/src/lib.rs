@@ -12,5 +12,5 @@ pub use encodings::{Encoding, FourierFeatures, SphericalHarmonics};
 pub use frame::Frame;
 pub use manifolds::{
     CurvatureBounds, Euclidean, Hyperbolic, KnownEigenfunction, Manifold, ManifoldError, Product,
-    Se3, So3, Sphere, Torus,
+    Property, PropertyViolation, Se3, So3, Sphere, Torus, check_manifold,
 };

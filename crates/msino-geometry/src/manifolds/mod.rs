@@ -1,5 +1,6 @@
 //! Smooth manifolds with closed-form geodesics.
 
+mod check;
 mod error;
 mod euclidean;
 mod geographic;
@@ -14,6 +15,7 @@ mod sphere;
 mod torus;
 pub(crate) mod vectors;
 
+pub use check::{Property, PropertyViolation, check_manifold};
 pub use error::ManifoldError;
 pub use euclidean::Euclidean;
 pub use hyperbolic::Hyperbolic;

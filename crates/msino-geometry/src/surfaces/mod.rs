@@ -1,0 +1,30 @@
+//! Triangle meshes and point clouds.
+
+mod closest;
+mod cloud;
+mod components;
+mod delaunay;
+mod element;
+mod error;
+mod fan;
+mod gradient;
+mod icosphere;
+mod lazy;
+mod mesh;
+mod operator;
+mod point;
+mod sites;
+mod surface;
+mod tangent;
+mod topology;
+
+pub use cloud::PointCloud;
+pub(crate) use components::Components;
+pub use element::Mass;
+pub use error::SurfaceError;
+pub use mesh::TriangleMesh;
+pub use operator::LaplaceOperator;
+pub use point::SurfacePoint;
+pub use surface::Surface;
+
+type Vector = nalgebra::Vector3<f64>;

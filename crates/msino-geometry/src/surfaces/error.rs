@@ -73,13 +73,18 @@ pub enum SurfaceError {
         columns: usize,
     },
     /// An operator has only as many eigenpairs as vertices with area.
-    #[error("{requested} eigenpairs were asked for, but only {available} vertices carry area")]
+    #[error(
+        "{requested} eigenpairs were asked for, but the surface has only {available} usable vertices"
+    )]
     TooManyEigenpairs {
         /// How many were asked for.
         requested: usize,
         /// How many exist.
         available: usize,
     },
+    /// A sparse Cholesky factor does not fit in memory or in 32-bit indices.
+    #[error("the surface is too large to factor its Laplacian")]
+    FactorTooLarge,
     /// A factorisation or an iteration broke down.
     #[error("{0} failed: the surface's proportions are too extreme for 64-bit arithmetic")]
     Numerical(&'static str),

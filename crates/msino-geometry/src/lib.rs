@@ -1,10 +1,15 @@
 //! Manifolds, meshes, point clouds and their differential operators, in `f64`.
 
+mod buckets;
+mod cholesky;
 mod domain;
 mod embedding;
 mod encodings;
 mod frame;
 mod manifolds;
+mod sparse;
+mod spectrum;
+mod surfaces;
 
 pub use domain::Domain;
 pub use embedding::{Embedding, Factor};
@@ -13,4 +18,10 @@ pub use frame::Frame;
 pub use manifolds::{
     CurvatureBounds, Euclidean, Hyperbolic, KnownEigenfunction, Manifold, ManifoldError, Product,
     Se3, So3, Sphere, Torus,
+};
+pub use sparse::SparseMatrix;
+pub use spectrum::Eigenpairs;
+pub use surfaces::{
+    Eigenfunctions, HeatMethod, LaplaceOperator, Mass, PointCloud, Surface, SurfaceError,
+    SurfacePoint, TriangleMesh, Triangulation,
 };

@@ -1,10 +1,13 @@
 //! The spaces that a table or a saved model can name.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::manifolds::product::{product_factors, product_seeds};
 use crate::{
-    Embedding, Euclidean, Factor, Frame, Hyperbolic, Manifold, Product, Se3, So3, Sphere, Torus,
+    Embedding, Euclidean, Factor, Frame, Hyperbolic, Manifold, Product, Se3, So3, Sphere, Surface,
+    SurfacePoint, Torus,
 };
 
 /// A space that a field lives on. Deserialising checks what the constructors check.
@@ -34,6 +37,9 @@ pub enum Domain {
     Euclidean(Euclidean),
     /// A domain times a line. Time is the last point number, frame vector and coordinate of φ.
     WithTime(Box<Domain>),
+    /// A triangle mesh or point cloud. Serialising it is an error: store its arrays instead.
+    #[serde(skip)]
+    Surface(Arc<Surface>),
 }
 
 impl Domain {
@@ -47,6 +53,8 @@ impl Domain {
             Self::Hyperbolic(_) => "hyperbolic",
             Self::Euclidean(_) => "euclidean",
             Self::WithTime(space) => return format!("{} × time", space.name()),
+            Self::Surface(surface) if surface.triangles().is_empty() => "point cloud",
+            Self::Surface(_) => "mesh",
         }
         .to_owned()
     }
@@ -63,7 +71,16 @@ impl Domain {
             Self::WithTime(space) => {
                 Box::new(Product::pair(space.manifold()?, Box::new(Euclidean::LINE)))
             }
+            Self::Surface(_) => return None,
         })
+    }
+
+    /// The mesh or point cloud, if the domain is one, with or without time.
+    pub fn surface(&self) -> Option<&Arc<Surface>> {
+        match self.space() {
+            Self::Surface(surface) => Some(surface),
+            _ => None,
+        }
     }
 
     /// The domain without its time.
@@ -77,7 +94,7 @@ impl Domain {
     /// How many axes a [`Frame`] of this domain is written along.
     pub fn axis_count(&self) -> usize {
         match self {
-            Self::Sphere(_) => self.dimension() + 1,
+            Self::Sphere(_) | Self::Surface(_) => self.dimension() + 1,
             Self::WithTime(space) => space.axis_count() + 1,
             _ => self.dimension(),
         }
@@ -96,6 +113,13 @@ impl Domain {
             Self::Torus(torus) => diagonal(&|axis| torus.radii()[axis].recip()),
             Self::Hyperbolic(_) => diagonal(&|_| Hyperbolic::frame_length(point)),
             Self::Sphere(_) => Sphere::write_frame(point, &mut rows),
+            Self::Surface(surface) => {
+                rows.copy_from_slice(
+                    surface
+                        .frame(&SurfacePoint::from_slice(point))
+                        .as_flattened(),
+                );
+            }
             Self::WithTime(space) => {
                 let frame = space.frame(&point[..point.len() - 1]);
                 for (row, vector) in rows.chunks_exact_mut(axis_count).zip(frame.vectors()) {
@@ -117,6 +141,7 @@ impl Domain {
             Self::Hyperbolic(hyperbolic) => hyperbolic,
             Self::Euclidean(euclidean) => euclidean,
             Self::WithTime(space) => &**space,
+            Self::Surface(surface) => &**surface,
         };
         let time = matches!(self, Self::WithTime(_)).then_some(&Euclidean::LINE as &dyn Embedding);
         [space].into_iter().chain(time)

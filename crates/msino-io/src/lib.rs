@@ -1,1 +1,37 @@
 //! Tables, meshes and surface values as their users save them.
+//!
+//! A file becomes a [`Table`] or a surface. A table's column names then say what its numbers are:
+//! labelled [`Samples`] to fit, or [`Queries`] to predict at.
+//!
+//! ```
+//! use msino_io::{Reading, Samples, Table};
+//!
+//! let table = Table::from_columns([
+//!     ("lat", vec![0.0, 45.0]),
+//!     ("lon", vec![0.0, 90.0]),
+//!     ("height", vec![5820.0, 5510.0]),
+//!     ("dheight_dnorth", vec![0.0, -620.0]),
+//! ])?;
+//! let (samples, roles) = Samples::from_table(&table, &Reading::default())?;
+//! assert_eq!(samples.points[..3], [1.0, 0.0, 0.0]);
+//! assert_eq!(roles[1], "height: value");
+//! # Ok::<(), msino_io::Error>(())
+//! ```
+
+mod columns;
+mod error;
+mod file;
+mod formats;
+pub mod limits;
+mod queries;
+mod reading;
+mod samples;
+mod table;
+
+pub use error::{Cause, Error, Place, Result};
+pub use file::write_atomically;
+pub use formats::{Contents, inspect, read_surface, read_table};
+pub use queries::Queries;
+pub use reading::{On, Reading};
+pub use samples::Samples;
+pub use table::Table;

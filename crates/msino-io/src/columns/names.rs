@@ -1,0 +1,105 @@
+//! The column names that have a meaning.
+
+pub(super) const LATITUDE: [&str; 2] = ["lat", "latitude"];
+pub(super) const LONGITUDE: [&str; 4] = ["lon", "longitude", "long", "lng"];
+pub(super) const XYZ: [&str; 3] = ["x", "y", "z"];
+pub(super) const QUATERNION: [&str; 4] = ["qw", "qx", "qy", "qz"];
+pub(super) const MATRIX: [&str; 9] = [
+    "r11", "r12", "r13", "r21", "r22", "r23", "r31", "r32", "r33",
+];
+pub(super) const TRANSLATION: [&str; 3] = ["tx", "ty", "tz"];
+pub(super) const VERTEX: &str = "vertex";
+pub(super) const TIME: &str = "time";
+/// Stands where an axis would, for the derivative along the row's own vector.
+pub(super) const ALONG: &str = "along";
+
+/// The n of a name `xn`.
+pub(super) fn coordinate_number(name: &str) -> Option<usize> {
+    name.strip_prefix(['x', 'X'])?.parse().ok()
+}
+
+/// Whether this names a point column on some domain.
+pub(crate) fn is_point_name(name: &str) -> bool {
+    let lists = [
+        &LATITUDE[..],
+        &LONGITUDE,
+        &XYZ,
+        &QUATERNION,
+        &MATRIX,
+        &TRANSLATION,
+        &[VERTEX, TIME],
+    ];
+    let mut known = lists.into_iter().flatten();
+    known.any(|known| name.eq_ignore_ascii_case(known)) || coordinate_number(name).is_some()
+}
+
+/// What the name of a column other than a point column says. Axes are in lower case.
+pub(super) enum Meaning<'a> {
+    /// `d<of>_d<axis>`
+    Derivative {
+        of: &'a str,
+        axis: String,
+    },
+    /// `force_<axis>` or `torque_<axis>`
+    Load {
+        kind: &'static str,
+        axis: usize,
+    },
+    /// `along_<axis>`
+    Along(String),
+    /// `at_<point column>`
+    At,
+    SecondDerivative,
+    /// `<value>_qw` and its like
+    RotationValue,
+    /// The flag that predictions come with.
+    Extrapolated,
+    /// Perhaps a value.
+    Plain,
+}
+
+impl<'a> Meaning<'a> {
+    /// `is_axis` knows the domain's axes, and `columns` are all the table's names.
+    pub fn of(name: &'a str, is_axis: impl Fn(&str) -> bool, columns: &[String]) -> Self {
+        let lower = name.to_ascii_lowercase();
+        if let Some((of, axis)) = lower
+            .strip_prefix('d')
+            .and_then(|rest| rest.rsplit_once("_d"))
+        {
+            let of_column = columns.iter().any(|column| column.eq_ignore_ascii_case(of));
+            if !of_column && of.starts_with('2') {
+                return Self::SecondDerivative;
+            }
+            if of_column || of == "u" || axis == ALONG || is_axis(axis) {
+                return Self::Derivative {
+                    of: &name[1..=of.len()],
+                    axis: axis.to_owned(),
+                };
+            }
+        }
+        let (prefix, rest) = lower.split_once('_').unwrap_or((&lower, ""));
+        match (prefix, XYZ.iter().position(|&axis| axis == rest)) {
+            ("force", Some(axis)) => Self::Load {
+                kind: "force",
+                axis,
+            },
+            ("torque", Some(axis)) => Self::Load {
+                kind: "torque",
+                axis,
+            },
+            (ALONG, _) if !rest.is_empty() => Self::Along(rest.to_owned()),
+            ("at", _) if is_point_name(rest) => Self::At,
+            ("laplacian", _) => Self::SecondDerivative,
+            ("extrapolated", _) if rest.is_empty() => Self::Extrapolated,
+            _ if is_rotation_value(name) => Self::RotationValue,
+            _ => Self::Plain,
+        }
+    }
+}
+
+pub(super) fn is_rotation_value(name: &str) -> bool {
+    let suffix = name.rsplit_once('_').map_or("", |(_, suffix)| suffix);
+    QUATERNION
+        .iter()
+        .any(|part| suffix.eq_ignore_ascii_case(part))
+}

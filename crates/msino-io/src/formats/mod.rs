@@ -1,0 +1,147 @@
+//! Tells the file formats apart, and hands each to its parser.
+
+mod binary;
+mod freesurfer;
+mod geometry;
+mod gifti;
+mod gifti_array;
+mod obj;
+mod off;
+mod per_vertex;
+mod ply;
+mod ply_header;
+mod stl;
+mod text;
+mod xyz;
+
+use std::path::Path;
+
+use msino_geometry::Surface;
+
+use crate::file::Source;
+use crate::{Error, Result, Table, table};
+use geometry::Geometry;
+
+pub(crate) use geometry::vertex_index;
+
+/// Formats that users are likely to offer and that are not read, by their first bytes.
+const UNREAD: [(&[u8], &str); 7] = [
+    (b"CDF\x01", "NetCDF"),
+    (b"CDF\x02", "NetCDF"),
+    (b"CDF\x05", "NetCDF"),
+    (b"\x89HDF", "NetCDF 4 and HDF5"),
+    (b"\x93NUMPY", "npy"),
+    (b"PK\x03\x04", "Spreadsheet and zip"),
+    (b"PAR1", "Parquet"),
+];
+
+/// What a file holds.
+#[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "one is made for a whole file")]
+pub enum Contents {
+    /// A mesh or a point cloud.
+    Surface(Surface),
+    /// A table, or values at the vertices of a surface.
+    Table(Table),
+}
+
+/// A parser's result. Only GIFTI can hold both.
+enum Parsed {
+    Geometry(Geometry),
+    Table(Table),
+    Both(Geometry, Table),
+}
+
+/// Reads a mesh or cloud: OBJ, PLY, STL, OFF, GIFTI, FreeSurfer, XYZ, or a table's `x,y,z`.
+///
+/// Vertices keep the file's count and order, except that the corners of an STL file are welded.
+/// Any of these files may be gzipped.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("square.obj");
+/// std::fs::write(&path, "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4\n")?;
+/// let square = msino_io::read_surface(&path)?;
+/// assert_eq!(square.triangles(), [[0, 1, 2], [0, 2, 3]]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn read_surface(path: impl AsRef<Path>) -> Result<Surface> {
+    read(path.as_ref(), |parsed| match parsed {
+        Parsed::Geometry(geometry) | Parsed::Both(geometry, _) => geometry.into_surface(),
+        Parsed::Table(table) => xyz::from_table(&table)?.into_surface(),
+    })
+}
+
+/// Reads delimited text, or per-vertex values from a GIFTI or FreeSurfer file.
+///
+/// Per-vertex values become the columns `vertex` and `u`, or `u1`, `u2`, ... if there are several.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("stations.csv");
+/// std::fs::write(&path, "Stations\n\nlat;lon;u\n48,2;16,4;1,5\n")?;
+/// let table = msino_io::read_table(&path)?;
+/// assert_eq!(table.column("lat"), Some(&[48.2][..]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn read_table(path: impl AsRef<Path>) -> Result<Table> {
+    read(path.as_ref(), |parsed| match parsed {
+        Parsed::Table(table) | Parsed::Both(_, table) => Ok(table),
+        Parsed::Geometry(_) => Err(Error::layout(
+            "this is a mesh or cloud, not a table of values; a surface goes after --on",
+        )),
+    })
+}
+
+/// Reads any file that [`read_surface`] or [`read_table`] reads.
+pub fn inspect(path: impl AsRef<Path>) -> Result<Contents> {
+    read(path.as_ref(), |parsed| match parsed {
+        Parsed::Geometry(geometry) | Parsed::Both(geometry, _) => {
+            geometry.into_surface().map(Contents::Surface)
+        }
+        Parsed::Table(table) => Ok(Contents::Table(table)),
+    })
+}
+
+fn read<T>(path: &Path, finish: impl FnOnce(Parsed) -> Result<T>) -> Result<T> {
+    let parsed = Source::open(path).and_then(|source| parse(&source));
+    let finished = parsed.and_then(|mut parsed| {
+        if let Parsed::Table(table) | Parsed::Both(_, table) = &mut parsed {
+            table.file = Some(path.to_owned());
+        }
+        finish(parsed)
+    });
+    finished.map_err(|error| error.in_file(path))
+}
+
+/// The extension decides where it names a format, and otherwise the first bytes.
+fn parse(source: &Source) -> Result<Parsed> {
+    let bytes = &source.bytes[..];
+    let name = source.name();
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let starts = |prefixes: &[&[u8]]| prefixes.iter().any(|prefix| bytes.starts_with(prefix));
+    let format = match extension {
+        "obj" | "ply" | "stl" | "off" | "gii" | "xyz" | "pts" | "mgh" | "mgz" => extension,
+        _ if starts(&[b"ply\n", b"ply\r"]) => "ply",
+        _ if starts(&[b"OFF\n", b"OFF\r"]) => "off",
+        _ if starts(&[b"<?xml", b"<GIFTI"]) => "gii",
+        _ if starts(&[&[0xff, 0xff]]) => "freesurfer",
+        _ => "table",
+    };
+    match format {
+        "obj" => obj::parse(&source.text()).map(Parsed::Geometry),
+        "ply" => ply::parse(bytes).map(Parsed::Geometry),
+        "stl" => stl::parse(source).map(Parsed::Geometry),
+        "off" => off::parse(&source.text()).map(Parsed::Geometry),
+        "xyz" | "pts" => xyz::parse(&source.text()),
+        "gii" => gifti::parse(source),
+        "mgh" | "mgz" => freesurfer::parse_overlay(source).map(Parsed::Table),
+        "freesurfer" => freesurfer::parse(source),
+        _ => match UNREAD.iter().find(|(magic, _)| bytes.starts_with(magic)) {
+            Some((_, kind)) => Err(Error::format(format!(
+                "{kind} files are not read; save the data as CSV"
+            ))),
+            None => table::parse(&source.text()).map(Parsed::Table),
+        },
+    }
+}

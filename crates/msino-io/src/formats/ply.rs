@@ -1,0 +1,129 @@
+//! PLY meshes and clouds, as text or in either byte order.
+
+use super::binary::{Bytes, Scalar, cut_short};
+use super::geometry::{Geometry, vertex_index};
+use super::ply_header::{Element, Header};
+use super::text::next;
+use crate::{Error, Result};
+
+/// What a property is kept for.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Coordinate(usize),
+    Polygon,
+    Strips,
+    Nothing,
+}
+
+pub(super) fn parse(bytes: &[u8]) -> Result<Geometry> {
+    let header = Header::parse(bytes)?;
+    let rest = &bytes[header.bytes..];
+    if let Some(endian) = header.endian {
+        let mut bytes = Bytes { rest, endian };
+        return read_elements(&header, |scalar| bytes.number(scalar));
+    }
+    let text = String::from_utf8_lossy(rest);
+    let mut lines = text.lines();
+    let (mut line, mut words) = (header.lines, "".split_ascii_whitespace().peekable());
+    let geometry = read_elements(&header, |scalar| {
+        while words.peek().is_none() {
+            words = lines
+                .next()
+                .ok_or_else(cut_short)?
+                .split_ascii_whitespace()
+                .peekable();
+            line += 1;
+        }
+        Ok(scalar.round(next(&mut words, "a number")?))
+    });
+    geometry.map_err(|error| error.at_line(line))
+}
+
+/// Memory grows with what is read, never with what the header claims.
+fn read_elements(
+    header: &Header,
+    mut number: impl FnMut(Scalar) -> Result<f64>,
+) -> Result<Geometry> {
+    let vertices = header
+        .elements
+        .iter()
+        .filter(|element| element.name == "vertex");
+    let vertex_count = vertices.map(|element| element.count).sum();
+    let mut geometry = Geometry::default();
+    let mut corners = Vec::new();
+    for element in header
+        .elements
+        .iter()
+        .filter(|element| !element.properties.is_empty())
+    {
+        let purposes = purposes(element)?;
+        let is_vertex = element.name == "vertex";
+        for _ in 0..element.count {
+            let mut position = [0.0; 3];
+            for (property, &purpose) in element.properties.iter().zip(&purposes) {
+                let length = property.length.map_or(Ok(1.0), &mut number)?;
+                if length < 0.0 || length.fract() != 0.0 {
+                    return Err(Error::format(format!(
+                        "{length} is not the length of a list"
+                    )));
+                }
+                corners.clear();
+                for _ in 0..length as usize {
+                    let value = number(property.scalar)?;
+                    match purpose {
+                        Purpose::Coordinate(axis) => position[axis] = value,
+                        Purpose::Strips if value == -1.0 => corners.clear(),
+                        Purpose::Strips => {
+                            corners.push(vertex_index(value, vertex_count)?);
+                            geometry.triangles.extend(last_in_strip(&corners));
+                        }
+                        Purpose::Polygon => corners.push(vertex_index(value, vertex_count)?),
+                        Purpose::Nothing => {}
+                    }
+                }
+                if purpose == Purpose::Polygon {
+                    geometry.push_polygon(&corners);
+                }
+            }
+            if is_vertex {
+                geometry.push_vertex(position)?;
+            }
+        }
+    }
+    Ok(geometry)
+}
+
+/// Every other triangle of a strip is turned over; repeated corners only join strips.
+fn last_in_strip(strip: &[u32]) -> Option<[u32; 3]> {
+    let &[a, b, c] = strip.last_chunk()?;
+    let triangle = if strip.len() % 2 == 1 {
+        [a, b, c]
+    } else {
+        [b, a, c]
+    };
+    (a != b && b != c && a != c).then_some(triangle)
+}
+
+fn purposes(element: &Element) -> Result<Vec<Purpose>> {
+    let purpose = |name: &str, is_list| match (element.name.as_str(), name, is_list) {
+        ("vertex", "x", false) => Purpose::Coordinate(0),
+        ("vertex", "y", false) => Purpose::Coordinate(1),
+        ("vertex", "z", false) => Purpose::Coordinate(2),
+        ("face", "vertex_indices" | "vertex_index", true) => Purpose::Polygon,
+        ("tristrips", "vertex_indices" | "vertex_index", true) => Purpose::Strips,
+        _ => Purpose::Nothing,
+    };
+    let properties = element.properties.iter();
+    let purposes: Vec<_> = properties
+        .map(|property| purpose(&property.name, property.length.is_some()))
+        .collect();
+    match element.name.as_str() {
+        "vertex" if !(0..3).all(|axis| purposes.contains(&Purpose::Coordinate(axis))) => Err(
+            Error::format("the vertices need the properties `x`, `y` and `z`"),
+        ),
+        "face" if element.count > 0 && !purposes.contains(&Purpose::Polygon) => Err(Error::format(
+            "the faces need the list property `vertex_indices`",
+        )),
+        _ => Ok(purposes),
+    }
+}

@@ -1,0 +1,110 @@
+//! The header of a PLY file, which declares its elements and their properties.
+
+use super::binary::{Endian, Scalar};
+use super::text::next;
+use crate::error::quoted;
+use crate::limits::check_count;
+use crate::{Error, Result};
+
+#[derive(Default)]
+pub(super) struct Header {
+    /// `None` for text.
+    pub endian: Option<Endian>,
+    pub elements: Vec<Element>,
+    /// The header's size.
+    pub bytes: usize,
+    pub lines: usize,
+}
+
+pub(super) struct Element {
+    pub name: String,
+    pub count: usize,
+    pub properties: Vec<Property>,
+}
+
+pub(super) struct Property {
+    pub name: String,
+    pub scalar: Scalar,
+    /// The type of the length, if this is a list.
+    pub length: Option<Scalar>,
+}
+
+impl Header {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let mut header = Self::default();
+        for line in bytes.split_inclusive(|&byte| byte == b'\n') {
+            header.bytes += line.len();
+            header.lines += 1;
+            let line = String::from_utf8_lossy(line);
+            match line.trim_start_matches('\u{feff}').trim() {
+                "ply" => {}
+                _ if header.lines == 1 => {
+                    return Err(Error::format("a PLY file starts with the line `ply`"));
+                }
+                "end_header" => return Ok(header),
+                line => header
+                    .declare(line)
+                    .map_err(|error| error.at_line(header.lines))?,
+            }
+        }
+        Err(Error::format(
+            "the file is cut short: `end_header` is missing",
+        ))
+    }
+
+    fn declare(&mut self, line: &str) -> Result<()> {
+        let words: Vec<_> = line.split_ascii_whitespace().take(6).collect();
+        let unknown = || Error::format(format!("{} is not a PLY declaration", quoted(line)));
+        let (length, scalar, name) = match words[..] {
+            ["property", "list", length, scalar, name] => (Some(length), scalar, name),
+            ["property", scalar, name] => (None, scalar, name),
+            ["element", name, count] => {
+                let count = next(&mut [count].into_iter(), "a number of elements")?;
+                let count = check_count(count, &format!("{} elements", quoted(name)))?;
+                self.elements.push(Element {
+                    name: name.to_owned(),
+                    count,
+                    properties: Vec::new(),
+                });
+                return Ok(());
+            }
+            ["format", encoding, _] => {
+                self.endian = match encoding {
+                    "ascii" => None,
+                    "binary_little_endian" => Some(Endian::Little),
+                    "binary_big_endian" => Some(Endian::Big),
+                    _ => return Err(unknown()),
+                };
+                return Ok(());
+            }
+            [] | ["comment" | "obj_info", ..] => return Ok(()),
+            _ => return Err(unknown()),
+        };
+        self.elements
+            .last_mut()
+            .ok_or_else(unknown)?
+            .properties
+            .push(Property {
+                name: name.to_ascii_lowercase(),
+                scalar: parse_scalar(scalar)?,
+                length: length.map(parse_scalar).transpose()?,
+            });
+        Ok(())
+    }
+}
+
+fn parse_scalar(name: &str) -> Result<Scalar> {
+    Ok(match name {
+        "char" | "int8" => Scalar::I8,
+        "uchar" | "uint8" => Scalar::U8,
+        "short" | "int16" => Scalar::I16,
+        "ushort" | "uint16" => Scalar::U16,
+        "int" | "int32" => Scalar::I32,
+        "uint" | "uint32" => Scalar::U32,
+        "int64" => Scalar::I64,
+        "uint64" => Scalar::U64,
+        "float" | "float32" => Scalar::F32,
+        "double" | "float64" => Scalar::F64,
+        _ => return Err(Error::format(format!("{} is not a PLY type", quoted(name)))),
+    })
+}

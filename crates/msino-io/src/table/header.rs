@@ -122,8 +122,10 @@ fn likeness(rows: &[Row], index: usize, dialect: Dialect) -> Option<Likeness> {
     let split_wrongly =
         (dialect.delimiter == b' ' || names.len() == 1) && names.iter().any(has_delimiter);
     // Without a known name, only a row of text above all the data can be trusted.
+    let above_data = (below.is_empty() || below.iter().any(|row| row.has_numbers))
+        && !rows[..index].iter().any(|row| row.is_data(names.len()));
     let plausible = point_names > 0
-        || !rows[index].has_numbers && !rows[..index].iter().any(|row| row.is_data(names.len()));
+        || !rows[index].has_numbers && above_data && (index == 0 || !below.is_empty());
     (plausible && !split_wrongly && !names.is_empty()).then(|| Likeness {
         names_points_and_fits: point_names > 0 && fits,
         point_names,

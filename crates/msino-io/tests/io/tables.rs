@@ -1,0 +1,191 @@
+//! Tables as people save them.
+
+use std::fmt::Write;
+
+use msino_io::{Reading, Table, write_atomically};
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+
+use crate::support::{assert_close, assert_refused, gzip, samples, table, with_file};
+
+const CLEAN: &str = "lat,lon,u\n10.5,-20.25,1.5\n-30,40,\n5,6,2e-3\n";
+
+#[test]
+fn every_dialect_gives_the_clean_result() {
+    let utf16 = format!("\u{feff}{}", CLEAN.replace(',', "\t"));
+    let mut files = vec![
+        gzip(CLEAN.as_bytes()),
+        utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        b"site,lat,lon,u\nZ\xfcrich,10.5,-20.25,1.5\nb,-30,40,\nc,5,6,2e-3\n".to_vec(),
+    ];
+    let texts: [&str; _] = [
+        &CLEAN.replace(',', ";"),
+        &CLEAN.replace(',', "\t"),
+        &CLEAN.replace(',', "|"),
+        &CLEAN.replace(',', " , "),
+        &CLEAN.replace(',', ";").replace('.', ","),
+        &CLEAN.replace('\n', "\r\n"),
+        &CLEAN.replace('\n', "\r"),
+        &CLEAN.replace('\n', "\n\n,,\n  \n"),
+        &CLEAN.replace('\n', ",,\n"),
+        &CLEAN.replace("-20", "\u{2212}20"),
+        &CLEAN.replace("40,", "40,#N/A"),
+        &CLEAN.replace("u\n", "u\ndegrees_north,degrees_east,m/s2\n"),
+        &CLEAN.replace("\n5", "\n# a remark\n5"),
+        &CLEAN.replace("lat,lon", "Latitude,LONGITUDE"),
+        CLEAN.trim_end(),
+        &format!("\u{feff}{CLEAN}"),
+        &format!("# {CLEAN}"),
+        &format!("sep=,\n{CLEAN}"),
+        &format!("Heights by lat lon\nStations, north, 2024\n,,\n{CLEAN}"),
+        "# lat lon u\n 10.5  -20.25   1.5\n-30     40      NaN\n  5      6      2e-3\n",
+        ",lat,lon,u\n7,10.5,-20.25,1.5\n0,-30,40,\n3,5,6,2e-3\n",
+        "No.,lat,lon,u\n1,10.5,-20.25,1.5\n2,-30,40,\n3,5,6,2e-3\n",
+        "\"\",\"lat\",\"lon\",\"u\"\n\"1\",\"10,5\",\"-20,25\",\"1,5\"\n\"2\",-30,40,NA\n\"3\",5,6,2e-3\n",
+        "u,note,lon,lat\n1.5,\"two\nlines, \"\"quoted\"\"\",-20.25,10.5\n,x,40,-30\n2e-3,5\" pipe,6,5\n",
+    ];
+    files.extend(texts.map(Vec::from));
+    let clean = samples(CLEAN, &Reading::default()).unwrap().0;
+    assert_eq!(clean.values, [1.5, 0.002]);
+    for file in files {
+        println!("{:?}", String::from_utf8_lossy(&file));
+        let found = samples(&file, &Reading::default()).unwrap().0;
+        assert_eq!(
+            (&found.points, &found.values),
+            (&clean.points, &clean.values)
+        );
+    }
+}
+
+#[test]
+fn faults_name_the_file_line_and_cause() {
+    let cases: [(&str, &[&str]); _] = [
+        ("", &["empty"]),
+        ("lat,lon,u\n", &["line 1", "no rows"]),
+        ("1,2,3\n4,5,6\n", &["no header"]),
+        ("lat,lon,u\n1,2,3\n4,5\n", &["line 3", "3 columns", "has 2"]),
+        ("lat,lon,u\n1,5,2,5,3,5\n", &["line 2", "quotes"]),
+        ("lat,lon,lat\n1,2,3\n", &["line 1", "two columns", "`lat`"]),
+        (
+            "Title\r\n\r\nlat,lon,u\r\n\r\n1,2,3\r\n\r\n4,5,oops\r\n",
+            &["line 7", "`u`", "`oops`"],
+        ),
+        ("lat,lon,u\r1,2,3\r\r4,5,oops\r", &["line 4"]),
+        (
+            "lat,lon,u,note\n1,2,3,\"a\nb\"\n4,5N,6,c\n",
+            &["line 4", "`5N`"],
+        ),
+        (
+            "lat,lon,u,note\n1,2,3,\"open\n4,5,6,c\n",
+            &["line 2", "never closed"],
+        ),
+        ("lat,lon,u\n1,2,3 K\n", &["line 2", "`3 K`"]),
+        (
+            "lat,lon,u\n1.5,2,\"1,234\"\n",
+            &["line 2", "`1,234`", "thousands"],
+        ),
+        (
+            "lat;lon;u\n1,5;2;1.234\n",
+            &["line 2", "`1.234`", "thousands"],
+        ),
+        (
+            "lat;lon;u\n1;2;0,5\n3;4;1.234\n",
+            &["line 3", "points and commas"],
+        ),
+        ("lat,lon,u\n1,2,inf\n", &["line 2", "infinite"]),
+        ("lat,lon,u\n1,2,3\nTotal,,3\n", &["line 3", "`Total`"]),
+        ("PK\x03\x04", &["Spreadsheet"]),
+        ("\x01\0\x02\0", &["not a text table"]),
+    ];
+    for (text, words) in cases {
+        assert_refused(
+            samples(text, &Reading::default()),
+            &[words, &["data.csv"]].concat(),
+        );
+    }
+    assert_refused(Table::read("no-such-file.csv"), &["no-such-file.csv"]);
+}
+
+#[test]
+fn long_tables_keep_their_order_lines_and_groups() {
+    const ROWS: usize = 150_000;
+    let mut text = "x1;u;site\r\n".to_owned();
+    for row in 0..ROWS {
+        write!(text, "{row};{row},5;site {}\r\n\r\n", row % 7).unwrap();
+    }
+    assert!(text.len() > 3 << 20, "the table must span several blocks");
+    let reading = Reading {
+        group: Some("site".into()),
+        ..crate::support::on(msino_io::On::Euclidean)
+    };
+    let found = samples(&text, &reading).unwrap().0;
+    assert!(
+        found
+            .values
+            .iter()
+            .copied()
+            .eq((0..ROWS).map(|row| row as f64 + 0.5))
+    );
+    assert!(
+        found
+            .groups
+            .unwrap()
+            .into_iter()
+            .eq((0..ROWS as u64).map(|row| row % 7))
+    );
+    let line = format!("line {}", 2 * ROWS + 2);
+    assert_refused(
+        samples(format!("{text}1;bad;a"), &reading),
+        &[&line, "`bad`"],
+    );
+    assert_refused(
+        samples(format!("{text};1;a"), &reading),
+        &[&line, "`x1` is missing"],
+    );
+}
+
+#[test]
+fn written_tables_read_back_exactly() {
+    let mut rng = StdRng::seed_from_u64(1);
+    let mut numbers: Vec<f64> = (0..10_000).map(|_| f64::from_bits(rng.random())).collect();
+    numbers.extend([f64::NAN, 0.0, 3.0, 1e16, 1.234, f64::MIN_POSITIVE]);
+    let name = "a, \"b\"";
+    let written =
+        Table::from_columns([("x", numbers.clone()), (name, vec![1.234; numbers.len()])]).unwrap();
+    let mut text = Vec::new();
+    written.write_csv(&mut text).unwrap();
+    let read = table(text).unwrap();
+    assert_eq!(read.names(), ["x", name]);
+    assert_close(read.column("x").unwrap(), &numbers, 0.0);
+    assert_eq!(read.column(name), written.column(name));
+}
+
+#[test]
+fn columns_must_differ_in_name_and_agree_in_length() {
+    assert_refused(
+        Table::from_columns([("a", vec![1.0]), ("a", vec![2.0])]),
+        &["two columns"],
+    );
+    assert_refused(
+        Table::from_columns([("a", vec![1.0]), ("b", vec![])]),
+        &["`b` has 0 rows"],
+    );
+}
+
+#[test]
+fn a_failed_write_leaves_the_old_file_and_nothing_else() {
+    with_file("model", "old", |path| {
+        let failed = write_atomically(path, |out| {
+            out.write_all(&[0; 100_000])?;
+            Err(std::io::Error::other("disk full"))
+        });
+        assert_refused(failed, &["model", "disk full"]);
+        assert_eq!(std::fs::read(path).unwrap(), b"old");
+        assert_eq!(
+            std::fs::read_dir(path.parent().unwrap()).unwrap().count(),
+            1
+        );
+        write_atomically(path, |out| out.write_all(b"new")).unwrap();
+        assert_eq!(std::fs::read(path).unwrap(), b"new");
+    });
+}

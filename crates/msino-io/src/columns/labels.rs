@@ -204,7 +204,7 @@ impl Labels {
         let name = name.to_ascii_lowercase();
         self.values.iter().any(|value| {
             let rest = name.strip_prefix(&format!("d{}", value.name.to_ascii_lowercase()));
-            rest.is_some_and(|rest| rest.starts_with(['_', '/']))
+            rest.is_some_and(|rest| rest.starts_with(['_', '/', ' ']))
         })
     }
 

@@ -106,6 +106,17 @@ pub(super) fn only(finder: &mut Finder, meanings: &[(usize, Meaning)]) -> Result
         .iter()
         .rev()
         .try_for_each(|&column| table.numbers(column).map(drop))?;
+    if let Some(&column) = plain.iter().rfind(|&&column| {
+        table.columns[column]
+            .numbers
+            .iter()
+            .all(|number| number.is_nan())
+    }) {
+        return Err(Error::value(format!(
+            "the column {} holds no numbers",
+            quoted(finder.name(column))
+        )));
+    }
     Err(finder.lacking("no column is left to be the value: name one with --values"))
 }
 

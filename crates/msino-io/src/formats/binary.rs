@@ -42,11 +42,13 @@ pub(super) enum Endian {
     Big,
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Bytes<'a> {
     pub rest: &'a [u8],
     pub endian: Endian,
 }
 
+#[cold]
 pub(super) fn cut_short() -> Error {
     Error::format("the file is cut short: it holds less than its header says")
 }
@@ -58,6 +60,7 @@ impl Bytes<'_> {
     }
 
     /// The next bytes, least significant first.
+    #[inline(always)]
     fn take<const N: usize>(&mut self) -> Result<[u8; N]> {
         let (&(mut bytes), rest) = self.rest.split_first_chunk().ok_or_else(cut_short)?;
         self.rest = rest;
@@ -67,6 +70,7 @@ impl Bytes<'_> {
         Ok(bytes)
     }
 
+    #[inline(always)]
     pub fn number(&mut self, scalar: Scalar) -> Result<f64> {
         Ok(match scalar {
             Scalar::I8 => i8::from_le_bytes(self.take()?).into(),

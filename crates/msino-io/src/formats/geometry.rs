@@ -41,6 +41,7 @@ impl Geometry {
 }
 
 /// A number from a file as the index, from 0, of one of `count` vertices.
+#[inline]
 pub(crate) fn vertex_index(number: f64, count: usize) -> Result<u32> {
     let index = number as u32;
     if f64::from(index) != number || index as usize >= count {

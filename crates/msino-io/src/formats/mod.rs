@@ -9,6 +9,7 @@ mod obj;
 mod off;
 mod per_vertex;
 mod ply;
+mod ply_fixed;
 mod ply_header;
 mod stl;
 mod text;

@@ -2,25 +2,18 @@
 
 use super::binary::{Bytes, Scalar, cut_short};
 use super::geometry::{Geometry, vertex_index};
-use super::ply_header::{Element, Header};
+use super::ply_fixed;
+use super::ply_header::{Header, Purpose, purposes};
 use super::text::next;
 use crate::{Error, Result};
-
-/// What a property is kept for.
-#[derive(Clone, Copy, PartialEq)]
-enum Purpose {
-    Coordinate(usize),
-    Polygon,
-    Strips,
-    Nothing,
-}
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Geometry> {
     let header = Header::parse(bytes)?;
     let rest = &bytes[header.bytes..];
     if let Some(endian) = header.endian {
         let mut bytes = Bytes { rest, endian };
-        return read_elements(&header, |scalar| bytes.number(scalar));
+        let fixed = ply_fixed::read(&header, bytes);
+        return fixed.map_or_else(|| read_elements(&header, |scalar| bytes.number(scalar)), Ok);
     }
     let text = String::from_utf8_lossy(rest);
     let mut lines = text.lines();
@@ -102,28 +95,4 @@ fn last_in_strip(strip: &[u32]) -> Option<[u32; 3]> {
         [b, a, c]
     };
     (a != b && b != c && a != c).then_some(triangle)
-}
-
-fn purposes(element: &Element) -> Result<Vec<Purpose>> {
-    let purpose = |name: &str, is_list| match (element.name.as_str(), name, is_list) {
-        ("vertex", "x", false) => Purpose::Coordinate(0),
-        ("vertex", "y", false) => Purpose::Coordinate(1),
-        ("vertex", "z", false) => Purpose::Coordinate(2),
-        ("face", "vertex_indices" | "vertex_index", true) => Purpose::Polygon,
-        ("tristrips", "vertex_indices" | "vertex_index", true) => Purpose::Strips,
-        _ => Purpose::Nothing,
-    };
-    let properties = element.properties.iter();
-    let purposes: Vec<_> = properties
-        .map(|property| purpose(&property.name, property.length.is_some()))
-        .collect();
-    match element.name.as_str() {
-        "vertex" if !(0..3).all(|axis| purposes.contains(&Purpose::Coordinate(axis))) => Err(
-            Error::format("the vertices need the properties `x`, `y` and `z`"),
-        ),
-        "face" if element.count > 0 && !purposes.contains(&Purpose::Polygon) => Err(Error::format(
-            "the faces need the list property `vertex_indices`",
-        )),
-        _ => Ok(purposes),
-    }
 }

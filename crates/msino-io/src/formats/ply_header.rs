@@ -108,3 +108,36 @@ fn parse_scalar(name: &str) -> Result<Scalar> {
         _ => return Err(Error::format(format!("{} is not a PLY type", quoted(name)))),
     })
 }
+
+/// What a property is kept for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Coordinate(usize),
+    Polygon,
+    Strips,
+    Nothing,
+}
+
+pub(super) fn purposes(element: &Element) -> Result<Vec<Purpose>> {
+    let purpose = |name: &str, is_list| match (element.name.as_str(), name, is_list) {
+        ("vertex", "x", false) => Purpose::Coordinate(0),
+        ("vertex", "y", false) => Purpose::Coordinate(1),
+        ("vertex", "z", false) => Purpose::Coordinate(2),
+        ("face", "vertex_indices" | "vertex_index", true) => Purpose::Polygon,
+        ("tristrips", "vertex_indices" | "vertex_index", true) => Purpose::Strips,
+        _ => Purpose::Nothing,
+    };
+    let properties = element.properties.iter();
+    let purposes: Vec<_> = properties
+        .map(|property| purpose(&property.name, property.length.is_some()))
+        .collect();
+    match element.name.as_str() {
+        "vertex" if !(0..3).all(|axis| purposes.contains(&Purpose::Coordinate(axis))) => Err(
+            Error::format("the vertices need the properties `x`, `y` and `z`"),
+        ),
+        "face" if element.count > 0 && !purposes.contains(&Purpose::Polygon) => Err(Error::format(
+            "the faces need the list property `vertex_indices`",
+        )),
+        _ => Ok(purposes),
+    }
+}

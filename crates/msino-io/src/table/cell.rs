@@ -5,6 +5,7 @@ use crate::error::quoted;
 /// How spreadsheets, R, pandas and databases write a missing number.
 const MISSING: [&str; 7] = ["na", "n/a", "#n/a", "<na>", "null", "none", "missing"];
 
+#[derive(Clone, Copy)]
 pub(super) enum Cell {
     Missing,
     /// A number as programs write it, with a decimal point if any.
@@ -40,10 +41,47 @@ impl Cell {
             Err(_) => Self::Text,
         }
     }
+}
 
-    pub fn is_number(text: &str) -> bool {
-        matches!(Self::read(text), Self::Number(_) | Self::DecimalComma(_))
+/// Reads the leading sign, digits and decimal mark, and says how many bytes they take.
+///
+/// There is a cell only if the digits and the power of ten are both exact as `f64`, so that one
+/// division rounds correctly.
+#[inline]
+pub(super) fn short_number(bytes: &[u8], allow_comma: bool) -> (Option<Cell>, usize) {
+    const POWERS: [f64; 20] = [
+        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
+        1e17, 1e18, 1e19,
+    ];
+    let negative = bytes.first() == Some(&b'-');
+    let (mut end, mut digits) = (usize::from(negative), 0u64);
+    let mut read_digits = |end: &mut usize| {
+        let start = *end;
+        while let Some(digit @ 0..10) = bytes.get(*end).map(|byte| byte.wrapping_sub(b'0')) {
+            digits = digits.wrapping_mul(10).wrapping_add(digit.into());
+            *end += 1;
+        }
+        *end - start
+    };
+    let whole = read_digits(&mut end);
+    let comma = allow_comma && bytes.get(end) == Some(&b',');
+    let mut decimals = 0;
+    if comma || bytes.get(end) == Some(&b'.') {
+        end += 1;
+        decimals = read_digits(&mut end);
     }
+    let exact =
+        (1..POWERS.len()).contains(&(whole + decimals)) && digits <= 1 << f64::MANTISSA_DIGITS;
+    let cell = exact.then(|| {
+        let size = digits as i64 as f64 / POWERS[decimals];
+        let number = f64::from_bits(size.to_bits() | u64::from(negative) << 63);
+        if comma {
+            Cell::DecimalComma(number)
+        } else {
+            Cell::Number(number)
+        }
+    });
+    (cell, end)
 }
 
 /// A column's use of one mark, point or comma.

@@ -1,8 +1,8 @@
 //! Finds the header row and the delimiter, which are chosen together.
 
-use super::cell::Cell;
-use super::records::{Dialect, Records};
+use super::records::Records;
 use crate::columns::is_point_name;
+use crate::limits::MAX_COLUMNS;
 use crate::{Error, Result};
 
 /// In order of preference.
@@ -14,7 +14,7 @@ const SEARCHED_BYTES: usize = 4 << 20;
 const COMPARED_ROWS: usize = 5;
 
 pub(super) struct Header {
-    pub dialect: Dialect,
+    pub delimiter: u8,
     /// Empty where a column has no name.
     pub names: Vec<String>,
     pub line: usize,
@@ -35,13 +35,13 @@ struct Row {
 
 impl Row {
     /// The cells as names: without a comment sign before them, or empty cells after them.
-    fn names(&self, dialect: Dialect) -> Vec<String> {
+    fn names(&self, delimiter: u8) -> Vec<String> {
         let mut names = self.cells.clone();
         let first = names[0]
             .trim_start_matches(['#', '%', '/'])
             .trim_start()
             .to_owned();
-        if first.is_empty() && dialect.delimiter == b' ' {
+        if first.is_empty() && delimiter == b' ' {
             names.remove(0);
         } else {
             names[0] = first;
@@ -76,17 +76,15 @@ pub(super) fn find(text: &str) -> Result<Header> {
             "this is not a text table or another known format; save tables as CSV",
         ));
     }
-    let newline = if text.contains('\n') { b'\n' } else { b'\r' };
     let mut best: Option<(Likeness, Header)> = None;
     for delimiter in DELIMITERS {
-        let dialect = Dialect { delimiter, newline };
-        let rows = first_rows(text, dialect)?;
+        let rows = first_rows(text, delimiter);
         for index in 0..rows.len() {
-            let Some(likeness) = likeness(&rows, index, dialect) else {
+            let Some(likeness) = likeness(&rows, index, delimiter) else {
                 continue;
             };
             if best.as_ref().is_none_or(|(best, _)| likeness > *best) {
-                best = Some((likeness, header_at(&rows, index, dialect)));
+                best = Some((likeness, header_at(&rows, index, delimiter)));
             }
         }
     }
@@ -97,30 +95,34 @@ pub(super) fn find(text: &str) -> Result<Header> {
     })
 }
 
-fn first_rows(text: &str, dialect: Dialect) -> Result<Vec<Row>> {
-    let mut records = Records::new(text, dialect, 1);
+fn first_rows(text: &str, delimiter: u8) -> Vec<Row> {
+    let mut records = Records::new(text, delimiter);
     let mut rows = Vec::new();
-    while rows.len() < SEARCHED_ROWS && records.advance()? {
+    while rows.len() < SEARCHED_ROWS && records.advance() {
         rows.push(Row {
-            cells: records.cells().map(str::to_owned).collect(),
+            cells: records
+                .cells
+                .iter()
+                .take(MAX_COLUMNS + 1)
+                .map(|(_, text)| text.replace("\"\"", "\""))
+                .collect(),
             start: records.start,
-            line: records.line,
-            has_numbers: records.cells().any(Cell::is_number),
+            line: records.line + 1,
+            has_numbers: records.has_numbers(),
         });
     }
-    Ok(rows)
+    rows
 }
 
 /// `None` if the row cannot be the header.
-fn likeness(rows: &[Row], index: usize, dialect: Dialect) -> Option<Likeness> {
-    let names = rows[index].names(dialect);
+fn likeness(rows: &[Row], index: usize, delimiter: u8) -> Option<Likeness> {
+    let names = rows[index].names(delimiter);
     let point_names = names.iter().filter(|name| is_point_name(name)).count();
     let below = &rows[index + 1..rows.len().min(index + 1 + COMPARED_ROWS)];
     let fitting = below.iter().filter(|row| row.is_data(names.len())).count();
     let fits = fitting > 0 && 2 * fitting >= below.len();
     let has_delimiter = |name: &String| name.contains([',', ';', '\t', '|']);
-    let split_wrongly =
-        (dialect.delimiter == b' ' || names.len() == 1) && names.iter().any(has_delimiter);
+    let split_wrongly = (delimiter == b' ' || names.len() == 1) && names.iter().any(has_delimiter);
     // Without a known name, only a row of text above all the data can be trusted.
     let above_data = (below.is_empty() || below.iter().any(|row| row.has_numbers))
         && !rows[..index].iter().any(|row| row.is_data(names.len()));
@@ -135,14 +137,14 @@ fn likeness(rows: &[Row], index: usize, dialect: Dialect) -> Option<Likeness> {
     })
 }
 
-fn header_at(rows: &[Row], index: usize, dialect: Dialect) -> Header {
+fn header_at(rows: &[Row], index: usize, delimiter: u8) -> Header {
     let (units, body) = match &rows[index + 1..] {
         [units, data, ..] if data.has_numbers && is_units(units) => (Some(units), Some(data)),
         rest => (None, rest.first()),
     };
     Header {
-        dialect,
-        names: rows[index].names(dialect),
+        delimiter,
+        names: rows[index].names(delimiter),
         line: rows[index].line,
         titled: index > 0,
         units_line: units.map(|row| row.line),

@@ -1,5 +1,6 @@
 //! Named columns of numbers.
 
+mod block;
 mod cell;
 mod header;
 mod parse;

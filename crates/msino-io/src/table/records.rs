@@ -1,103 +1,139 @@
-//! The non-blank records of delimited text, with their line numbers.
+//! The non-blank records of delimited text.
+//!
+//! Quoting follows RFC 4180. Cells are found and their numbers read in one pass over the bytes,
+//! which is what makes reading fast.
 
-use csv::{ReaderBuilder, StringRecord};
-
-use crate::{Error, Result};
-
-/// How a file separates its cells and lines.
-#[derive(Clone, Copy)]
-pub(super) struct Dialect {
-    /// A space stands for any run of spaces.
-    pub delimiter: u8,
-    /// The byte that lines are counted by.
-    pub newline: u8,
-}
-
-impl Dialect {
-    pub fn count_lines(self, bytes: &[u8]) -> usize {
-        bytes.iter().filter(|&&byte| byte == self.newline).count()
-    }
-}
+use super::cell::{Cell, short_number};
 
 pub(super) struct Records<'a> {
     text: &'a str,
-    dialect: Dialect,
-    reader: csv::Reader<&'a [u8]>,
-    record: StringRecord,
+    /// A space stands for any run of spaces.
+    delimiter: u8,
+    position: usize,
+    /// The line breaks before `position`.
+    pub breaks: usize,
+    /// The current record's cells, and their text without the spaces and quotes around it.
+    pub cells: Vec<(Cell, &'a str)>,
     /// The byte offset at which the current record starts.
     pub start: usize,
-    /// The line on which the current record starts.
+    /// The line on which the current record starts, from 0.
     pub line: usize,
+    /// Whether a quote in the current record is never closed.
+    pub unclosed: bool,
 }
 
 impl<'a> Records<'a> {
-    pub fn new(text: &'a str, dialect: Dialect, first_line: usize) -> Self {
-        let reader = ReaderBuilder::new()
-            .delimiter(dialect.delimiter)
-            .has_headers(false)
-            .flexible(true)
-            .from_reader(text.as_bytes());
-        let record = StringRecord::new();
+    pub fn new(text: &'a str, delimiter: u8) -> Self {
         Self {
             text,
-            dialect,
-            reader,
-            record,
+            delimiter,
+            position: 0,
+            breaks: 0,
+            cells: Vec::new(),
             start: 0,
-            line: first_line,
+            line: 0,
+            unclosed: false,
         }
     }
 
     /// Moves to the next record that holds anything; false at the end.
-    pub fn advance(&mut self) -> Result<bool> {
-        let bytes = self.text.as_bytes();
-        loop {
-            let after_last = self.reader.position().byte() as usize;
-            let found = self.reader.read_record(&mut self.record);
-            if !found.map_err(|error| Error::format(error.to_string()).at_line(self.line))? {
-                return Ok(false);
+    pub fn advance(&mut self) -> bool {
+        while self.position < self.text.len() {
+            (self.start, self.line) = (self.position, self.breaks);
+            self.read_record();
+            if self.cells.iter().any(|(_, text)| !text.is_empty()) {
+                return true;
             }
-            let breaks = bytes[after_last..]
-                .iter()
-                .take_while(|byte| b"\r\n".contains(byte));
-            let start = after_last + breaks.count();
-            self.line += self.dialect.count_lines(&bytes[self.start..start]);
-            self.start = start;
-            if self.cells().any(|cell| !cell.is_empty()) {
-                return Ok(true);
+        }
+        false
+    }
+
+    pub fn has_numbers(&self) -> bool {
+        self.cells
+            .iter()
+            .any(|(cell, _)| matches!(cell, Cell::Number(_) | Cell::DecimalComma(_)))
+    }
+
+    fn read_record(&mut self) {
+        self.cells.clear();
+        loop {
+            self.skip_spaces();
+            if self.delimiter != b' ' || !self.ends_cell(self.position) {
+                let cell = self.read_cell();
+                self.cells.push(cell);
+            }
+            let end = self.byte(self.position);
+            self.position += 1;
+            if end != self.delimiter {
+                self.position += usize::from(end == b'\r' && self.byte(self.position) == b'\n');
+                self.breaks += 1;
+                return;
             }
         }
     }
 
-    /// Whether a quote that is never closed has taken the rest of the text into the current record.
-    pub fn runs_to_the_end(&self) -> bool {
-        self.reader.position().byte() as usize == self.text.len()
-            && self.record.as_slice().trim_end().contains(['\r', '\n'])
-            && self.text[self.start..].matches('"').count() % 2 == 1
-    }
-
-    /// The current record's cells, without the spaces around them.
+    /// The text ends as if with a line break.
     #[inline]
-    pub fn cells(&self) -> impl Iterator<Item = &str> {
-        let aligned = self.dialect.delimiter == b' ';
-        self.record
-            .iter()
-            .filter(move |cell| !(aligned && cell.is_empty()))
-            .map(tidy)
+    fn byte(&self, position: usize) -> u8 {
+        self.text.as_bytes().get(position).copied().unwrap_or(b'\n')
     }
-}
 
-#[inline]
-fn tidy(cell: &str) -> &str {
-    if cell.as_bytes().last().is_some_and(u8::is_ascii_digit)
-        && cell.as_bytes()[0].is_ascii_graphic()
-    {
-        return cell;
+    #[inline]
+    fn ends_cell(&self, position: usize) -> bool {
+        let byte = self.byte(position);
+        byte == self.delimiter || byte == b'\n' || byte == b'\r'
     }
-    // Quotes that follow a space are still there.
-    let cell = cell.trim();
-    let inside = cell
-        .strip_prefix('"')
-        .and_then(|rest| rest.strip_suffix('"'));
-    inside.map_or(cell, str::trim)
+
+    #[inline]
+    fn skip_spaces(&mut self) {
+        while self.byte(self.position) == b' ' {
+            self.position += 1;
+        }
+    }
+
+    /// Stops at the delimiter or line break after the cell.
+    #[inline]
+    fn read_cell(&mut self) -> (Cell, &'a str) {
+        let start = self.position;
+        let (cell, length) = short_number(&self.text.as_bytes()[start..], self.delimiter != b',');
+        self.position += length;
+        match cell {
+            Some(cell) if self.ends_cell(self.position) => (cell, &self.text[start..self.position]),
+            _ => {
+                let text = self.read_text(start);
+                (Cell::read(text), text)
+            }
+        }
+    }
+
+    fn read_text(&mut self, start: usize) -> &'a str {
+        let quoted = self.byte(start) == b'"';
+        if quoted {
+            self.skip_quoted();
+        }
+        while !self.ends_cell(self.position) {
+            self.position += 1;
+        }
+        let text = self.text[start..self.position].trim();
+        let inside = text
+            .strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix('"'));
+        inside.map_or(text, str::trim)
+    }
+
+    /// A doubled quote closes one quoted run and opens the next.
+    fn skip_quoted(&mut self) {
+        while self.byte(self.position) == b'"' {
+            let inside = &self.text.as_bytes()[self.position + 1..];
+            let Some(length) = inside.iter().position(|&byte| byte == b'"') else {
+                (self.unclosed, self.position) = (true, self.text.len());
+                return;
+            };
+            self.breaks += inside[..length]
+                .iter()
+                .filter(|&&byte| byte == b'\n')
+                .count();
+            self.position += length + 2;
+        }
+    }
 }

@@ -78,6 +78,17 @@ pub fn meshes() -> Vec<(&'static str, Vec<u8>)> {
         ("a.ply", strips.into()),
         ("a.ply", binary_ply(false)),
         ("unnamed", binary_ply(true)),
+        (
+            "a.ply",
+            usual_ply(
+                &[&[0.0, 1.0, 2.0], &[0.0, 2.0, 3.0], &[1.0, 0.0, 4.0]],
+                true,
+            ),
+        ),
+        (
+            "a.ply",
+            usual_ply(&[&[0.0, 1.0, 2.0, 3.0], &[1.0, 0.0, 4.0]], false),
+        ),
         ("a.stl", text_stl().into()),
         ("a.stl", binary_stl()),
         ("lh.white", freesurfer_surface()),
@@ -131,6 +142,23 @@ fn binary_ply(big: bool) -> Vec<u8> {
         );
     }
     bytes.extend([0; 4]);
+    bytes
+}
+
+fn usual_ply(faces: &[&[f64]], big: bool) -> Vec<u8> {
+    let mut bytes = Vec::from(format!(
+        "ply\nformat binary_{}_endian 1.0\nelement vertex 5\nproperty uchar red\nproperty float y\n\
+         property float x\nproperty float z\nelement face {}\nproperty uchar flags\n\
+         property list uchar int vertex_indices\nend_header\n",
+        if big { "big" } else { "little" },
+        faces.len()
+    ));
+    for [x, y, z] in VERTICES {
+        bytes.extend([vec![9], words(&[y, x, z], false, big)].concat());
+    }
+    for face in faces {
+        bytes.extend([vec![7, face.len() as u8], words(face, true, big)].concat());
+    }
     bytes
 }
 

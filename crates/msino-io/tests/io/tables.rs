@@ -94,6 +94,11 @@ fn faults_name_the_file_line_and_cause() {
         ),
         ("lat,lon,u\n1,2,inf\n", &["line 2", "infinite"]),
         ("lat,lon,u\n1,2,3\nTotal,,3\n", &["line 3", "`Total`"]),
+        (
+            "site,lat,lon,u\na,1,2,3\nb,1,2,3\nTotal,2,4,6\n",
+            &["line 4", "`Total`"],
+        ),
+        ("lat,lon,u\n1,2,\n", &["`u` holds no numbers"]),
         ("PK\x03\x04", &["Spreadsheet"]),
         ("\x01\0\x02\0", &["not a text table"]),
     ];
@@ -141,6 +146,54 @@ fn long_tables_keep_their_order_lines_and_groups() {
     assert_refused(
         samples(format!("{text};1;a"), &reading),
         &[&line, "`x1` is missing"],
+    );
+}
+
+#[test]
+fn quoted_line_breaks_may_cross_blocks() {
+    let row = format!("1,\"{}\",2\n", "3,4,5\n".repeat(99));
+    let text = format!("x,note,u\n{}", row.repeat(2000));
+    assert_eq!(table(&text).unwrap().column("u").unwrap(), [2.0; 2000]);
+    assert_refused(table(format!("{text}1,2")), &["line 200002"]);
+}
+
+#[test]
+fn numbers_round_as_the_standard_library_rounds_them() {
+    let mut rng = StdRng::seed_from_u64(7);
+    let digits = |rng: &mut StdRng, least| -> String {
+        (0..rng.random_range(least..13))
+            .map(|_| rng.random_range('0'..='9'))
+            .collect()
+    };
+    let mut cells: Vec<_> = (0..50_000)
+        .map(|row| {
+            format!(
+                "{}{}.{}",
+                ["", "-"][row % 2],
+                digits(&mut rng, 0),
+                digits(&mut rng, 1)
+            )
+        })
+        .collect();
+    cells.extend(
+        [
+            "9007199254740993",
+            "18446744073709551617",
+            "-0",
+            "5.",
+            "+1.5",
+            "1e3",
+        ]
+        .map(String::from),
+    );
+    let expected: Vec<f64> = cells.iter().map(|cell| cell.parse().unwrap()).collect();
+    let text = format!("x;u\n1;{}", cells.join("\n1;"));
+    for text in [text.replace('.', ","), text] {
+        assert_close(table(text).unwrap().column("u").unwrap(), &expected, 0.0);
+    }
+    assert_eq!(
+        table("vertex;u\n7;2,125\n").unwrap().column("u").unwrap(),
+        [2.125]
     );
 }
 

@@ -1,0 +1,168 @@
+//! The columns of some consecutive lines.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::Column;
+use super::cell::{Cell, Mark};
+use super::records::Records;
+use crate::error::quoted;
+
+pub(super) struct Block {
+    pub drafts: Vec<Draft>,
+    /// The line that each row starts on.
+    pub lines: Vec<u32>,
+    /// The line after the block.
+    pub next_line: usize,
+}
+
+/// A column as read so far.
+#[derive(Clone, Default)]
+pub(super) struct Draft {
+    pub column: Column,
+    pub point: Mark,
+    pub comma: Mark,
+}
+
+/// A row that cannot be read.
+pub(super) struct Stop {
+    pub line: usize,
+    pub why: String,
+    /// Whether the text ended between quotes.
+    pub unclosed: bool,
+}
+
+pub(super) fn hash(text: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    text.hash(&mut hasher);
+    hasher.finish()
+}
+
+impl Block {
+    pub fn new(width: usize, next_line: usize) -> Self {
+        Self {
+            drafts: vec![Draft::default(); width],
+            lines: Vec::new(),
+            next_line,
+        }
+    }
+
+    /// Lines count from 0.
+    pub fn parse(text: &str, delimiter: u8, width: usize) -> Result<Self, Stop> {
+        let mut block = Self::new(width, 0);
+        let mut records = Records::new(text, delimiter);
+        while records.advance() {
+            let Records {
+                ref cells,
+                line,
+                unclosed,
+                ..
+            } = records;
+            if unclosed {
+                return Err(Stop {
+                    line,
+                    why: "a quote is never closed".to_owned(),
+                    unclosed,
+                });
+            }
+            let fits = cells
+                .get(width..)
+                .is_some_and(|beyond| beyond.iter().all(|(_, text)| text.is_empty()));
+            if cells[0].1.starts_with('#') && !(fits && records.has_numbers()) {
+                continue;
+            }
+            if !fits {
+                return Err(Stop {
+                    line,
+                    why: ragged(cells.len(), width, delimiter),
+                    unclosed,
+                });
+            }
+            for (draft, &(cell, text)) in block.drafts.iter_mut().zip(cells) {
+                draft.push(cell, text);
+            }
+            block.lines.push(line as u32);
+        }
+        block.next_line = records.breaks;
+        Ok(block)
+    }
+
+    pub fn append(&mut self, later: Self) {
+        self.lines
+            .extend(later.lines.iter().map(|line| line + self.next_line as u32));
+        self.next_line += later.next_line;
+        for (draft, later) in self.drafts.iter_mut().zip(later.drafts) {
+            draft.append(later);
+        }
+    }
+}
+
+fn ragged(cells: usize, width: usize, delimiter: u8) -> String {
+    let needs_quotes = cells > width && delimiter == b',';
+    let hint = if needs_quotes {
+        "; a cell with a comma in it needs quotes"
+    } else {
+        ""
+    };
+    format!("the header has {width} columns, but this row has {cells}{hint}")
+}
+
+impl Draft {
+    #[inline]
+    fn push(&mut self, cell: Cell, text: &str) {
+        let row = self.column.numbers.len();
+        let number = match cell {
+            Cell::Number(number) => {
+                self.point.observe('.', row, text);
+                number
+            }
+            Cell::DecimalComma(number) => {
+                self.comma.observe(',', row, text);
+                number
+            }
+            Cell::Missing => f64::NAN,
+            Cell::Text => {
+                self.column.texts.push((row as u32, hash(text)));
+                let fault = || (row, format!("{} is not a plain number", quoted(text)));
+                self.column.fault.get_or_insert_with(fault);
+                f64::NAN
+            }
+        };
+        self.column.numbers.push(number);
+    }
+
+    fn append(&mut self, later: Self) {
+        let Column {
+            numbers,
+            texts,
+            fault,
+            ..
+        } = later.column;
+        let column = &mut self.column;
+        let offset = column.numbers.len();
+        column.numbers.extend(numbers);
+        column.texts.extend(
+            texts
+                .into_iter()
+                .map(|(row, hash)| (row + offset as u32, hash)),
+        );
+        column.fault = column
+            .fault
+            .take()
+            .or(fault.map(|(row, why)| (row + offset, why)));
+        self.point.merge(later.point, offset);
+        self.comma.merge(later.comma, offset);
+    }
+
+    /// Why the column's numbers cannot be trusted, given the file's decimal mark.
+    pub fn doubt(&self, decimal_commas: bool) -> Option<(usize, String)> {
+        if let (Some(point), Some(comma)) = (&self.point.first, &self.comma.first) {
+            let (both, row) = ([quoted(&point.1), quoted(&comma.1)], point.0.max(comma.0));
+            return Some((row, format!("{} mix points and commas", both.join(" and "))));
+        }
+        if decimal_commas {
+            self.point.doubt()
+        } else {
+            self.comma.doubt()
+        }
+    }
+}

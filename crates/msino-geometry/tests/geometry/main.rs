@@ -1,0 +1,8 @@
+//! Integration tests of `msino-geometry`.
+
+mod domains;
+mod encodings;
+mod manifold_checks;
+mod manifolds;
+mod rotations;
+mod support;

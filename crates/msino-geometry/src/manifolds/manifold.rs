@@ -3,15 +3,12 @@
 use std::f64::consts::PI;
 
 use rand::Rng;
-use rayon::prelude::*;
 
 use super::ManifoldError;
-use super::parameters::{check_length, check_point};
+use super::batch::map_rows;
+use super::parameters::check_point;
 use super::vectors::{norm, with_scratch};
 use crate::Embedding;
-
-/// The fewest rows of a batch that are worth a task of their own.
-pub(super) const ROWS_PER_TASK: usize = 1024;
 
 /// A Riemannian manifold with its geodesics and its Levi-Civita transport.
 ///
@@ -153,24 +150,4 @@ impl KnownEigenfunction {
     pub const fn new(value: f64, eigenvalue: f64) -> Self {
         Self { value, eigenvalue }
     }
-}
-
-/// Maps the rows of two tables, each given with its width, to rows of `width` numbers.
-fn map_rows(
-    (first, first_width): (&[f64], usize),
-    (second, second_width): (&[f64], usize),
-    width: usize,
-    row: impl Fn(&[f64], &[f64], &mut [f64]) + Sync,
-) -> Result<Vec<f64>, ManifoldError> {
-    let rows = first.len().div_ceil(first_width);
-    check_length("first batch", first, rows * first_width)?;
-    check_length("second batch", second, rows * second_width)?;
-    let mut results = vec![0.0; rows * width];
-    results
-        .par_chunks_exact_mut(width)
-        .zip(first.par_chunks_exact(first_width))
-        .zip(second.par_chunks_exact(second_width))
-        .with_min_len(ROWS_PER_TASK)
-        .for_each(|((result, first), second)| row(first, second, result));
-    Ok(results)
 }

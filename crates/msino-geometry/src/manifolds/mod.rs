@@ -1,5 +1,6 @@
 //! Smooth manifolds with closed-form geodesics.
 
+mod batch;
 mod check;
 mod error;
 mod euclidean;

@@ -75,7 +75,7 @@ const SERIES_LIMIT: f64 = 2.5;
 
 /// Σₖ (−x²)ᵏ/(2k + `START`)!: cos x for 0, and sin x/x for 1.
 #[inline]
-fn trigonometric_series<const START: usize>(square: f64) -> f64 {
+fn trigonometric_series<const START: usize, const N: usize>(squares: &[f64; N]) -> [f64; N] {
     let coefficients = const {
         let mut coefficients = [0.0; SERIES_TERMS];
         let (mut n, mut factorial) = (0, 1.0);
@@ -88,23 +88,40 @@ fn trigonometric_series<const START: usize>(square: f64) -> f64 {
         }
         coefficients
     };
-    coefficients[1..]
-        .iter()
-        .fold(coefficients[0], |sum, coefficient| {
-            coefficient - square * sum
-        })
+    let mut sums = [coefficients[0]; N];
+    for coefficient in &coefficients[1..] {
+        for (sum, square) in sums.iter_mut().zip(squares) {
+            *sum = coefficient - square * *sum;
+        }
+    }
+    sums
 }
 
-/// cos x and sin x/x from x². The series needs no square root and no special case at zero.
+/// cos x and sin x/x from x², for `N` angles side by side so that their sums overlap in time.
+///
+/// The series needs no square root and no special case at zero.
 #[inline]
-pub(super) fn cos_and_sinc(square: f64) -> (f64, f64) {
-    if square <= SERIES_LIMIT {
-        (
-            trigonometric_series::<0>(square),
-            trigonometric_series::<1>(square),
-        )
-    } else {
-        let x = square.sqrt();
-        (x.cos(), x.sin() / x)
+pub(super) fn cos_and_sinc<const N: usize>(squares: [f64; N]) -> ([f64; N], [f64; N]) {
+    let mut cos = trigonometric_series::<0, N>(&squares);
+    let mut sinc = trigonometric_series::<1, N>(&squares);
+    for (lane, square) in squares.into_iter().enumerate() {
+        if square > SERIES_LIMIT {
+            let x = square.sqrt();
+            (cos[lane], sinc[lane]) = (x.cos(), x.sin() / x);
+        }
+    }
+    (cos, sinc)
+}
+
+/// Writes the rotations of `N` rotation vectors.
+#[inline]
+pub(super) fn exponentiate<const N: usize>(vectors: &[Vector; N], rotations: &mut [Matrix; N]) {
+    let (cos, sinc) = cos_and_sinc::<N>(from_fn(|lane| {
+        let [x, y, z] = vectors[lane];
+        0.25 * (x * x + y * y + z * z)
+    }));
+    for (lane, &[x, y, z]) in vectors.iter().enumerate() {
+        let weight = 0.5 * sinc[lane];
+        rotations[lane] = matrix_of([cos[lane], weight * x, weight * y, weight * z]);
     }
 }

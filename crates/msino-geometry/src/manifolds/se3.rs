@@ -60,7 +60,7 @@ impl Se3 {
     pub fn group_exp(twist: &[f64; 6]) -> [f64; 12] {
         let omega = leading(twist);
         let square = dot(&omega, &omega);
-        let (cos, sinc) = cos_and_sinc(0.25 * square);
+        let ([cos], [sinc]) = cos_and_sinc([0.25 * square]);
         let (a, b) = (0.5 * sinc * sinc, over_square(1.0 - sinc * cos, square));
         pose(
             So3::group_exp(&omega),
@@ -72,7 +72,7 @@ impl Se3 {
     pub fn group_log(point: &[f64; 12]) -> [f64; 6] {
         let omega = So3::group_log(&leading(point));
         let square = dot(&omega, &omega);
-        let (cos, sinc) = cos_and_sinc(0.25 * square);
+        let ([cos], [sinc]) = cos_and_sinc([0.25 * square]);
         let v = quadratic_in_hat(
             &omega,
             -0.5,

@@ -4,12 +4,11 @@ use std::array::from_fn;
 use std::f64::consts::{FRAC_1_SQRT_2, PI};
 
 use rand::Rng;
-use rayon::prelude::*;
 
-use super::manifold::ROWS_PER_TASK;
+use super::batch::map_blocks;
 use super::parameters::{check_finite, check_point};
 use super::rotation::{
-    IDENTITY, apply, cos_and_sinc, cross, leading, matrix_of, multiply, scaled_quaternion_of,
+    IDENTITY, apply, cross, exponentiate, leading, matrix_of, multiply, scaled_quaternion_of,
     transpose,
 };
 use super::vectors::{dot, fill_unit, normalize};
@@ -21,6 +20,9 @@ const ORTHOGONALITY_LIMIT: f64 = 0.05;
 
 /// Newton-Schulz steps that take a matrix at that limit to full precision.
 const POLAR_STEPS: usize = 5;
+
+/// How many rotations of a batch are computed side by side.
+const LANES: usize = 8;
 
 /// SO(3), where distance is the angle of the rotation between two orientations.
 ///
@@ -112,10 +114,10 @@ impl So3 {
 
     /// The matrix exponential: the rotation by ‖ω‖ radians about ω.
     #[inline]
-    pub fn group_exp(&[x, y, z]: &[f64; 3]) -> [f64; 9] {
-        let (cos, sinc) = cos_and_sinc(0.25 * (x * x + y * y + z * z));
-        let weight = 0.5 * sinc;
-        matrix_of([cos, weight * x, weight * y, weight * z])
+    pub fn group_exp(vector: &[f64; 3]) -> [f64; 9] {
+        let mut rotation = [[0.0; 9]];
+        exponentiate(&[*vector], &mut rotation);
+        rotation[0]
     }
 
     /// The rotation vector, of length at most π. At exactly π either sign may come back.
@@ -133,20 +135,25 @@ impl So3 {
 
     /// [`group_exp`](Self::group_exp) of each vector, in parallel.
     pub fn group_exp_batch(vectors: &[[f64; 3]]) -> Vec<[f64; 9]> {
-        vectors
-            .par_iter()
-            .with_min_len(ROWS_PER_TASK)
-            .map(Self::group_exp)
-            .collect()
+        map_blocks(vectors, |vectors, rotations| {
+            let (vectors, last_vectors) = vectors.as_chunks::<LANES>();
+            let (rotations, last_rotations) = rotations.as_chunks_mut::<LANES>();
+            for (vectors, rotations) in vectors.iter().zip(rotations) {
+                exponentiate(vectors, rotations);
+            }
+            for (vector, rotation) in last_vectors.iter().zip(last_rotations) {
+                *rotation = Self::group_exp(vector);
+            }
+        })
     }
 
     /// [`group_log`](Self::group_log) of each rotation, in parallel.
     pub fn group_log_batch(rotations: &[[f64; 9]]) -> Vec<[f64; 3]> {
-        rotations
-            .par_iter()
-            .with_min_len(ROWS_PER_TASK)
-            .map(Self::group_log)
-            .collect()
+        map_blocks(rotations, |rotations, vectors| {
+            for (rotation, vector) in rotations.iter().zip(vectors) {
+                *vector = Self::group_log(rotation);
+            }
+        })
     }
 
     /// The Cayley map (I − ω̂/2)⁻¹(I + ω̂/2): the rotation by 2·atan(‖ω‖/2) about ω.

@@ -148,11 +148,12 @@ fn rotations_are_right_at_awkward_angles() {
 
 #[test]
 fn exp_is_right_on_both_sides_of_a_half_turn_and_batches_agree() {
-    let vectors: Vec<_> = (0..5000)
+    let vectors: Vec<_> = (0..5003)
         .map(|step| AXES[4].map(|x| x * step as f64 / 500.0))
         .collect();
     let rotations = So3::group_exp_batch(&vectors);
     for (vector, rotation) in vectors.iter().zip(&rotations) {
+        assert_eq!(*rotation, So3::group_exp(vector));
         assert_close(
             rotation,
             &row_major(Rotation3::new((*vector).into()).matrix()),
@@ -166,6 +167,13 @@ fn exp_is_right_on_both_sides_of_a_half_turn_and_batches_agree() {
         rotations.as_flattened(),
         4e-15,
     );
+}
+
+#[test]
+fn a_batch_of_several_huge_pages_is_written_in_full() {
+    let rotations = So3::group_exp_batch(&vec![AXES[4]; 100_001]);
+    assert!(rotations == vec![So3::group_exp(&AXES[4]); 100_001]);
+    assert!(So3::group_exp_batch(&[]).is_empty());
 }
 
 #[test]

@@ -2,12 +2,23 @@
 
 mod buckets;
 mod cholesky;
+mod domain;
 mod embedding;
+mod encodings;
+mod frame;
+mod manifolds;
 mod sparse;
 mod spectrum;
 mod surfaces;
 
+pub use domain::Domain;
 pub use embedding::{Embedding, Factor};
+pub use encodings::{Encoding, FourierFeatures, SphericalHarmonics};
+pub use frame::Frame;
+pub use manifolds::{
+    CurvatureBounds, Euclidean, Hyperbolic, KnownEigenfunction, Manifold, ManifoldError, Product,
+    Se3, So3, Sphere, Torus,
+};
 pub use sparse::SparseMatrix;
 pub use spectrum::Eigenpairs;
 pub use surfaces::{

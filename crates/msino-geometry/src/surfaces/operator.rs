@@ -47,15 +47,14 @@ impl LaplaceOperator {
             let corners = Buckets::new(vertices, faces.as_flattened().iter().copied());
             SparseMatrix::from_rows(vertices, vertices, |vertex, entries| {
                 let mut diagonal = 0.0;
-                for &corner in corners.get(vertex) {
-                    let (face, corner) = (corner as usize / 3, corner as usize % 3);
-                    let weights = element(face).weights;
-                    let (next, previous) = ((corner + 1) % 3, (corner + 2) % 3);
-                    for (end, side) in [(next, corner), (previous, previous)] {
-                        // An intrinsic edge may join a vertex to itself.
-                        if faces[face][end] as usize != vertex {
-                            entries.push((faces[face][end], weights[side]));
-                            diagonal -= weights[side];
+                // An intrinsic triangle may have one vertex at several corners.
+                for same_face in corners.get(vertex).chunk_by(|a, b| a / 3 == b / 3) {
+                    let index = same_face[0] as usize / 3;
+                    let ([a, b, c], weights) = (faces[index], element(index).weights);
+                    for ((start, end), weight) in [(a, b), (b, c), (c, a)].into_iter().zip(weights) {
+                        if (start as usize == vertex) != (end as usize == vertex) {
+                            entries.push((if start as usize == vertex { end } else { start }, weight));
+                            diagonal -= weight;
                         }
                     }
                 }

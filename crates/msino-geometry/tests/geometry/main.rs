@@ -1,0 +1,3 @@
+//! Tests of the geometry against closed forms.
+
+mod surfaces;

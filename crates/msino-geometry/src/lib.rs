@@ -17,7 +17,7 @@ pub use encodings::{Encoding, FourierFeatures, SphericalHarmonics};
 pub use frame::Frame;
 pub use manifolds::{
     CurvatureBounds, Euclidean, Hyperbolic, KnownEigenfunction, Manifold, ManifoldError, Product,
-    Se3, So3, Sphere, Torus,
+    Property, PropertyViolation, Se3, So3, Sphere, Torus, check_manifold,
 };
 pub use sparse::SparseMatrix;
 pub use spectrum::Eigenpairs;

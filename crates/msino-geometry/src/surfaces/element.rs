@@ -69,17 +69,20 @@ impl Element {
         }
     }
 
+    /// The signed area between a corner, the midpoints of its sides and the circumcentre.
+    #[inline]
+    pub fn cell_area(&self, corner: usize) -> f64 {
+        let part = |side: usize| self.weights[side] * self.squared_lengths[side];
+        (part(corner) + part((corner + 2) % 3)) / 4.0
+    }
+
     #[inline]
     pub fn corner_area(&self, corner: usize, mass: Mass) -> f64 {
-        let (weights, squared) = (self.weights, self.squared_lengths);
-        let (opposite, arriving) = ((corner + 1) % 3, (corner + 2) % 3);
         match mass {
             Mass::Barycentric => self.area / 3.0,
-            Mass::Voronoi if weights[opposite] < 0.0 => self.area / 2.0,
-            Mass::Voronoi if weights[corner] < 0.0 || weights[arriving] < 0.0 => self.area / 4.0,
-            Mass::Voronoi => {
-                (weights[corner] * squared[corner] + weights[arriving] * squared[arriving]) / 4.0
-            }
+            Mass::Voronoi if self.weights[(corner + 1) % 3] < 0.0 => self.area / 2.0,
+            Mass::Voronoi if self.weights.iter().any(|&weight| weight < 0.0) => self.area / 4.0,
+            Mass::Voronoi => self.cell_area(corner),
         }
     }
 }

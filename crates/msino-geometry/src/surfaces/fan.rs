@@ -26,7 +26,7 @@ pub(super) struct Wedge {
 pub(super) struct Fan {
     pub normal: Vector,
     pub wedges: Box<[Wedge]>,
-    /// The centre's mixed Voronoi area.
+    /// The area of the centre's Voronoi cell, or its mixed Voronoi area if the cell is open.
     pub area: f64,
     pub is_boundary: bool,
 }
@@ -103,6 +103,7 @@ impl Fan {
                 .collect(),
         );
         let mut wedges = Vec::with_capacity(hull.len());
+        let (mut cell_area, mut mixed_area) = (0.0, 0.0);
         for (a, b) in hull.iter().zip(hull.iter().cycle().skip(1)) {
             // A circumcircle wider than the neighbourhood spans a gap, and is not known to be empty.
             let sides = a.flat.norm() * b.flat.norm() * (a.flat - b.flat).norm();
@@ -111,7 +112,8 @@ impl Fan {
             {
                 let element =
                     Element::from_corners([Vector::zeros(), a.flat.push(0.0), b.flat.push(0.0)]);
-                self.area += element.corner_area(0, Mass::Voronoi);
+                cell_area += element.cell_area(0);
+mixed_area += element.corner_area(0, Mass::Voronoi);
                 wedges.push(Wedge {
                     ends: [start, end],
                     weights: [element.weights[0], element.weights[2]],
@@ -119,6 +121,7 @@ impl Fan {
             }
         }
         self.is_boundary = wedges.is_empty() || wedges.len() < hull.len();
+self.area = if self.is_boundary { mixed_area } else { cell_area };
         self.wedges = wedges.into();
     }
 }

@@ -10,7 +10,7 @@ use crate::buckets::Buckets;
 /// ```
 /// use msino_geometry::{Mass, TriangleMesh};
 ///
-/// let sphere = TriangleMesh::icosphere(3);
+/// let sphere = TriangleMesh::icosphere(4);
 /// let height: Vec<f64> = sphere.vertices().iter().map(|vertex| vertex[2]).collect();
 /// let laplacian = sphere.cotangent_operator(Mass::Voronoi).laplacian().apply(&height);
 /// assert!(laplacian.iter().zip(&height).all(|(l, z)| (l + 2.0 * z).abs() < 0.01));

@@ -94,9 +94,9 @@ impl Surface {
         }
     }
 
-    /// The weights and mixed Voronoi areas behind [`laplacian`](Self::laplacian).
+    /// The weights and Voronoi areas behind [`laplacian`](Self::laplacian).
     ///
-    /// On a mesh this is [`TriangleMesh::delaunay_operator`].
+    /// On a mesh this is [`TriangleMesh::delaunay_operator`] with mixed Voronoi areas.
     pub fn operator(&self) -> &LaplaceOperator {
         match self {
             Self::Mesh(mesh) => mesh.operator(),

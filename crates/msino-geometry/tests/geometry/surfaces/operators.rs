@@ -99,7 +99,7 @@ fn delaunay_weights_are_positive_and_keep_the_area() {
     let open = sheet(9, 7, |x, y| [x + 5.0 * y, 0.1 * y, (x * y).sin()]);
     for mesh in [crumpled_sphere(2, 0.5), open, untidy()].map(mesh) {
         let plain = mesh.cotangent_operator(Mass::Voronoi);
-        assert!((0..9).any(|row| {
+        assert!((0..plain.areas().len()).any(|row| {
             plain
                 .weights()
                 .row(row)

@@ -6,3 +6,4 @@ mod manifold_checks;
 mod manifolds;
 mod rotations;
 mod support;
+mod surfaces;

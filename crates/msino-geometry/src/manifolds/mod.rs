@@ -1,5 +1,6 @@
 //! Smooth manifolds with closed-form geodesics.
 
+mod batch;
 mod check;
 mod error;
 mod euclidean;
@@ -25,3 +26,8 @@ pub use se3::Se3;
 pub use so3::So3;
 pub use sphere::Sphere;
 pub use torus::Torus;
+
+/// Runs the manual's examples as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/manifolds.md")]
+struct Manual;

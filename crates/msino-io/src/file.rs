@@ -3,40 +3,72 @@
 use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
+use std::ops::Deref;
 use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
+use memmap2::Mmap;
 
 use crate::limits::{MAX_BYTES, check_expansion};
 use crate::{Error, Result};
 
-/// A file's contents, decompressed if they were gzipped.
-pub(crate) struct Source<'a> {
-    pub path: &'a Path,
-    pub bytes: Vec<u8>,
-    /// The file's size on disk.
-    pub stored_size: usize,
+/// Files from this size up are mapped: copying them would take as long as parsing them.
+const MAPPED_BYTES: u64 = 16 << 20;
+
+pub(crate) enum Buffer {
+    Read(Vec<u8>),
+    Mapped(Mmap),
 }
 
-impl<'a> Source<'a> {
-    pub fn open(path: &'a Path) -> Result<Self> {
+impl Deref for Buffer {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Read(bytes) => bytes,
+            Self::Mapped(bytes) => bytes,
+        }
+    }
+}
+
+impl Buffer {
+    fn open(path: &Path) -> Result<Self> {
         let file = File::open(path)?;
         let too_large = || Error::limit("the file is larger than the limit of 4 GiB");
         let size = file.metadata()?.len();
         if size > MAX_BYTES as u64 {
             return Err(too_large());
         }
+        if size >= MAPPED_BYTES {
+            // SAFETY: the map is read-only and is dropped when parsing ends. It relies on no other
+            // program rewriting the file in place until then, as the crate's documentation asks.
+            if let Ok(map) = unsafe { Mmap::map(&file) } {
+                return Ok(Self::Mapped(map));
+            }
+        }
         let mut bytes = Vec::new();
-        bytes
-            .try_reserve_exact(size as usize)
-            .map_err(io::Error::from)?;
         // A pipe has no size to check beforehand.
         if file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_BYTES {
             return Err(too_large());
         }
+        Ok(Self::Read(bytes))
+    }
+}
+
+/// A file's contents, decompressed if they were gzipped.
+pub(crate) struct Source<'a> {
+    pub path: &'a Path,
+    pub bytes: Buffer,
+    /// The file's size on disk.
+    pub stored_size: usize,
+}
+
+impl<'a> Source<'a> {
+    pub fn open(path: &'a Path) -> Result<Self> {
+        let mut bytes = Buffer::open(path)?;
         let stored_size = bytes.len();
         if bytes.starts_with(&[0x1f, 0x8b]) {
-            bytes = gunzip(&bytes)?;
+            bytes = Buffer::Read(gunzip(&bytes)?);
         }
         if bytes.is_empty() {
             return Err(Error::format("the file is empty"));

@@ -2,6 +2,7 @@
 //!
 //! A file becomes a [`Table`] or a surface. A table's column names then say what its numbers are:
 //! labelled [`Samples`] to fit, or [`Queries`] to predict at.
+//! A large file is mapped into memory, so it must not be rewritten in place while it is read.
 //!
 //! ```
 //! use msino_io::{Reading, Samples, Table};
@@ -23,6 +24,7 @@ mod error;
 mod file;
 mod formats;
 pub mod limits;
+mod memory;
 mod queries;
 mod reading;
 mod samples;
@@ -30,7 +32,7 @@ mod table;
 
 pub use error::{Cause, Error, Place, Result};
 pub use file::write_atomically;
-pub use formats::{Contents, inspect, read_surface, read_table};
+pub use formats::{Contents, Hemisphere, inspect, read_surface, read_table};
 pub use queries::Queries;
 pub use reading::{On, Reading};
 pub use samples::Samples;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use msino_geometry::{Domain, Surface};
 
 use crate::error::quoted;
-use crate::{Error, Result, read_surface};
+use crate::formats::read_sided_surface;
+use crate::{Error, Hemisphere, Result};
 
 /// Options for reading a table as [`Samples`](crate::Samples).
 #[derive(Clone, Debug, Default)]
@@ -42,6 +43,8 @@ pub enum On {
     Euclidean,
     /// A mesh or cloud.
     Surface(Arc<Surface>),
+    /// A mesh of one hemisphere, which refuses per-vertex files marked as the other.
+    Cortex(Arc<Surface>, Hemisphere),
     /// Exactly this domain, such as a fitted model's. It overrides the radius and length scale.
     Domain(Domain),
 }
@@ -65,7 +68,10 @@ impl On {
             "hyperbolic" => Self::Hyperbolic,
             "euclidean" => Self::Euclidean,
             _ if text.contains(['.', '/', '\\']) || Path::new(text).exists() => {
-                Self::Surface(Arc::new(read_surface(text)?))
+                match read_sided_surface(Path::new(text))? {
+                    (surface, Some(hemisphere)) => Self::Cortex(Arc::new(surface), hemisphere),
+                    (surface, None) => Self::Surface(Arc::new(surface)),
+                }
             }
             _ => {
                 return Err(Error::layout(format!(

@@ -108,6 +108,16 @@ fn space(finder: &Finder, on: On, reading: &Reading, notes: &mut Vec<String>) ->
         On::Hyperbolic => Domain::Hyperbolic(Hyperbolic::new(dimension()?)?),
         On::Euclidean => Domain::Euclidean(Euclidean::new(dimension()?)?),
         On::Surface(surface) => Domain::Surface(surface),
+        On::Cortex(surface, side) => match finder.table.hemisphere {
+            Some(other) if other != side => {
+                let (values, surface) = (other.name(), side.name());
+                let message = format!(
+                    "the values are of the {values} hemisphere, but the surface is of the {surface}"
+                );
+                return Err(Error::layout(message));
+            }
+            _ => Domain::Surface(surface),
+        },
         On::Domain(domain) => domain,
     })
 }

@@ -3,12 +3,13 @@
 use msino_geometry::Surface;
 
 use crate::limits::MAX_ELEMENTS;
-use crate::{Error, Result};
+use crate::{Error, Hemisphere, Result};
 
 #[derive(Default)]
 pub(super) struct Geometry {
     pub vertices: Vec<[f64; 3]>,
     pub triangles: Vec<[u32; 3]>,
+    pub hemisphere: Option<Hemisphere>,
 }
 
 impl Geometry {

@@ -7,13 +7,13 @@ use quick_xml::events::{BytesStart, Event};
 
 use super::geometry::{Geometry, vertex_index};
 use super::gifti_array::Array;
-use super::{Parsed, per_vertex};
+use super::{Hemisphere, Parsed, per_vertex};
 use crate::file::Source;
 use crate::limits::{check_columns, check_expansion};
 use crate::{Error, Result};
 
 pub(super) fn parse(source: &Source) -> Result<Parsed> {
-    let arrays = read_arrays(&source.text())?;
+    let (arrays, hemisphere) = read_arrays(&source.text())?;
     let mut claimed = 0usize;
     for array in &arrays {
         claimed = claimed.saturating_add(array.claimed_bytes()?);
@@ -48,11 +48,12 @@ pub(super) fn parse(source: &Source) -> Result<Parsed> {
     }
 
     let table = |columns| per_vertex::table(vertices.and_then(|mut only| only.pop()), columns);
-    match points {
-        Some(points) if columns.is_empty() => Ok(Parsed::Geometry(geometry(points, triangles)?)),
-        Some(points) => Ok(Parsed::Both(geometry(points, triangles)?, table(columns)?)),
-        None => table(columns).map(Parsed::Table),
-    }
+    let parsed = match points {
+        Some(points) if columns.is_empty() => Parsed::Geometry(geometry(points, triangles)?),
+        Some(points) => Parsed::Both(geometry(points, triangles)?, table(columns)?),
+        None => Parsed::Table(table(columns)?),
+    };
+    Ok(parsed.on(hemisphere.or_else(|| Hemisphere::named_by(&source.name()))))
 }
 
 /// Each argument holds three columns.
@@ -74,10 +75,10 @@ fn damaged(error: impl std::fmt::Display) -> Error {
     Error::format(format!("the XML is damaged ({detail})"))
 }
 
-fn read_arrays(text: &str) -> Result<Vec<Array>> {
+fn read_arrays(text: &str) -> Result<(Vec<Array>, Option<Hemisphere>)> {
     let mut reader = Reader::from_str(text);
     reader.config_mut().expand_empty_elements = true;
-    let (mut arrays, mut array) = (Vec::new(), Array::default());
+    let (mut arrays, mut array, mut hemisphere) = (Vec::new(), Array::default(), None);
     // The text of the innermost element, and the name of the latest metadata entry.
     let (mut content, mut key) = (String::new(), String::new());
     loop {
@@ -95,12 +96,15 @@ fn read_arrays(text: &str) -> Result<Vec<Array>> {
                 "Value" if key == "Name" || key == "ShapeDataType" => {
                     array.thickness |= per_vertex::names_thickness(&content);
                 }
+                "Value" if key == "AnatomicalStructurePrimary" => {
+                    hemisphere = Hemisphere::named_by(content.trim())
+                }
                 "Data" => array.data = std::mem::take(&mut content),
                 "DataArray" => {
                     arrays.push(std::mem::take(&mut array));
                     check_columns(arrays.len())?;
                 }
-                "GIFTI" => return Ok(arrays),
+                "GIFTI" => return Ok((arrays, hemisphere)),
                 _ => {}
             },
             Event::Eof => {

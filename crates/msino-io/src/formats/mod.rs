@@ -5,6 +5,7 @@ mod freesurfer;
 mod geometry;
 mod gifti;
 mod gifti_array;
+mod hemisphere;
 mod obj;
 mod off;
 mod per_vertex;
@@ -24,6 +25,7 @@ use crate::{Error, Result, Table, table};
 use geometry::Geometry;
 
 pub(crate) use geometry::vertex_index;
+pub use hemisphere::Hemisphere;
 
 /// Formats that users are likely to offer and that are not read, by their first bytes.
 const UNREAD: [(&[u8], &str); 7] = [
@@ -53,6 +55,18 @@ enum Parsed {
     Both(Geometry, Table),
 }
 
+impl Parsed {
+    fn on(mut self, hemisphere: Option<Hemisphere>) -> Self {
+        if let Self::Geometry(geometry) | Self::Both(geometry, _) = &mut self {
+            geometry.hemisphere = hemisphere;
+        }
+        if let Self::Table(table) | Self::Both(_, table) = &mut self {
+            table.hemisphere = hemisphere;
+        }
+        self
+    }
+}
+
 /// Reads a mesh or cloud: OBJ, PLY, STL, OFF, GIFTI, FreeSurfer, XYZ, or a table's `x,y,z`.
 ///
 /// Vertices keep the file's count and order, except that the corners of an STL file are welded.
@@ -67,9 +81,18 @@ enum Parsed {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn read_surface(path: impl AsRef<Path>) -> Result<Surface> {
-    read(path.as_ref(), |parsed| match parsed {
-        Parsed::Geometry(geometry) | Parsed::Both(geometry, _) => geometry.into_surface(),
-        Parsed::Table(table) => xyz::from_table(&table)?.into_surface(),
+    read_sided_surface(path.as_ref()).map(|(surface, _)| surface)
+}
+
+/// A surface, and the hemisphere that a cortex file claims.
+pub(crate) fn read_sided_surface(path: &Path) -> Result<(Surface, Option<Hemisphere>)> {
+    read(path, |parsed| {
+        let geometry = match parsed {
+            Parsed::Geometry(geometry) | Parsed::Both(geometry, _) => geometry,
+            Parsed::Table(table) => xyz::from_table(&table)?,
+        };
+        let hemisphere = geometry.hemisphere;
+        Ok((geometry.into_surface()?, hemisphere))
     })
 }
 
@@ -129,6 +152,7 @@ fn parse(source: &Source) -> Result<Parsed> {
         _ if starts(&[&[0xff, 0xff]]) => "freesurfer",
         _ => "table",
     };
+    let sided = |parsed: Parsed| parsed.on(Hemisphere::named_by(&name));
     match format {
         "obj" => obj::parse(&source.text()).map(Parsed::Geometry),
         "ply" => ply::parse(bytes).map(Parsed::Geometry),
@@ -136,8 +160,10 @@ fn parse(source: &Source) -> Result<Parsed> {
         "off" => off::parse(&source.text()).map(Parsed::Geometry),
         "xyz" | "pts" => xyz::parse(&source.text()),
         "gii" => gifti::parse(source),
-        "mgh" | "mgz" => freesurfer::parse_overlay(source).map(Parsed::Table),
-        "freesurfer" => freesurfer::parse(source),
+        "mgh" | "mgz" => freesurfer::parse_overlay(source)
+            .map(Parsed::Table)
+            .map(sided),
+        "freesurfer" => freesurfer::parse(source).map(sided),
         _ => match UNREAD.iter().find(|(magic, _)| bytes.starts_with(magic)) {
             Some((_, kind)) => Err(Error::format(format!(
                 "{kind} files are not read; save the data as CSV"

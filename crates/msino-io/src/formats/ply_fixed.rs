@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::binary::{Bytes, Endian, Scalar};
 use super::geometry::{Geometry, vertex_index};
 use super::ply_header::{Element, Header, Purpose, purposes};
+use crate::memory;
 
 /// An element's records, if every list in them has three entries.
 struct Records<'a> {
@@ -36,6 +37,7 @@ pub(super) fn read(header: &Header, mut bytes: Bytes) -> Option<Geometry> {
     Some(Geometry {
         vertices,
         triangles,
+        hemisphere: None,
     })
 }
 
@@ -84,8 +86,10 @@ impl<'a> Records<'a> {
         &self,
         convert: impl Fn(f64) -> Option<T> + Sync,
     ) -> Option<Vec<[T; 3]>> {
-        let mut triples = vec![[T::default(); 3]; self.bytes.len() / self.size];
         let records = self.bytes.par_chunks_exact(self.size);
+        let mut triples = Vec::new();
+        memory::reserve(&mut triples, records.len()).ok()?;
+        triples.resize(records.len(), [T::default(); 3]);
         triples
             .par_iter_mut()
             .zip(records)

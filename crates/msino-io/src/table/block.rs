@@ -6,6 +6,7 @@ use super::Column;
 use super::cell::{Cell, Mark};
 use super::records::Records;
 use crate::error::quoted;
+use crate::memory;
 
 pub(super) struct Block {
     pub drafts: Vec<Draft>,
@@ -84,6 +85,14 @@ impl Block {
         }
         block.next_line = records.breaks;
         Ok(block)
+    }
+
+    /// A guess that cannot be met is no error: the columns grow as needed.
+    pub fn expect_rows(&mut self, rows: usize) {
+        memory::reserve(&mut self.lines, rows).ok();
+        for draft in &mut self.drafts {
+            memory::reserve(&mut draft.column.numbers, rows).ok();
+        }
     }
 
     pub fn append(&mut self, later: Self) {

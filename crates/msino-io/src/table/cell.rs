@@ -57,6 +57,10 @@ pub(super) fn short_number(bytes: &[u8], allow_comma: bool) -> (Option<Cell>, us
     let (mut end, mut digits) = (usize::from(negative), 0u64);
     let mut read_digits = |end: &mut usize| {
         let start = *end;
+        while let Some(eight) = bytes[*end..].first_chunk().and_then(eight_digits) {
+            digits = digits.wrapping_mul(100_000_000).wrapping_add(eight);
+            *end += 8;
+        }
         while let Some(digit @ 0..10) = bytes.get(*end).map(|byte| byte.wrapping_sub(b'0')) {
             digits = digits.wrapping_mul(10).wrapping_add(digit.into());
             *end += 1;
@@ -82,6 +86,20 @@ pub(super) fn short_number(bytes: &[u8], allow_comma: bool) -> (Option<Cell>, us
         }
     });
     (cell, end)
+}
+
+/// The value of eight bytes if all are digits, worked out in one register.
+#[inline]
+fn eight_digits(bytes: &[u8; 8]) -> Option<u64> {
+    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+    let ones = u64::from_le_bytes(*bytes) ^ each(b'0');
+    if (ones | ones.wrapping_add(each(6))) & each(0xf0) != 0 {
+        return None;
+    }
+    // Each step joins neighbours, of which the lower one is the more significant.
+    let twos = (ones * 10 + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (twos * 100 + (twos >> 16)) & 0x0000_ffff_0000_ffff;
+    Some((fours & 0xffff_ffff) * 10_000 + (fours >> 32))
 }
 
 /// A column's use of one mark, point or comma.

@@ -10,7 +10,7 @@ mod write;
 use std::path::{Path, PathBuf};
 
 use crate::error::quoted;
-use crate::{Error, Place, Result};
+use crate::{Error, Hemisphere, Place, Result};
 
 pub(crate) use parse::parse;
 
@@ -34,6 +34,7 @@ pub struct Table {
     pub(crate) lines: Vec<u32>,
     /// Whether the file claims to hold a row for every vertex of its surface.
     pub(crate) covers_surface: bool,
+    pub(crate) hemisphere: Option<Hemisphere>,
     /// What reading the file skipped or assumed.
     pub(crate) notes: Vec<String>,
 }

@@ -68,6 +68,9 @@ fn parse_blocks(
             .par_iter()
             .map(|text| Block::parse(text, header.delimiter, width));
         for block in blocks.collect::<Vec<_>>() {
+            if let (Ok(first), true) = (&block, whole.lines.capacity() == 0) {
+                whole.expect_rows(first.lines.len() * (texts.len() + texts.len() / 16));
+            }
             whole.append(block.map_err(|stop| Stop {
                 line: stop.line + whole.next_line,
                 ..stop

@@ -113,12 +113,15 @@ fn faults_name_the_file_line_and_cause() {
 
 #[test]
 fn long_tables_keep_their_order_lines_and_groups() {
-    const ROWS: usize = 150_000;
+    const ROWS: usize = 650_000;
     let mut text = "x1;u;site\r\n".to_owned();
     for row in 0..ROWS {
         write!(text, "{row};{row},5;site {}\r\n\r\n", row % 7).unwrap();
     }
-    assert!(text.len() > 3 << 20, "the table must span several blocks");
+    assert!(
+        text.len() > 16 << 20,
+        "the file must be large enough to be mapped"
+    );
     let reading = Reading {
         group: Some("site".into()),
         ..crate::support::on(msino_io::On::Euclidean)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use msino_geometry::Surface;
 use msino_io::{On, Result, Samples, Table, read_table};
 
-use crate::fixtures::{Array, TRIANGLES, VALUES, VERTICES, gifti, morphometry, overlay};
+use crate::fixtures::{Array, TRIANGLES, VALUES, VERTICES, gifti, meshes, morphometry, overlay};
 use crate::support::{assert_refused, gzip, on, with_file};
 
 fn read(name: &str, bytes: impl AsRef<[u8]>) -> Result<Table> {
@@ -52,6 +52,34 @@ fn a_file_of_another_length_is_refused() {
     }
     let uneven = gifti(&[Array::new("NONE", &VALUES), Array::new("NONE", &[1.0])]);
     assert_refused(read("a.gii", uneven), &["array 2"]);
+}
+
+#[test]
+fn values_of_the_other_hemisphere_are_refused() {
+    let (name, bytes) = meshes()
+        .into_iter()
+        .find(|(name, _)| *name == "lh.white")
+        .unwrap();
+    let left = on(with_file(name, bytes, |path| {
+        On::parse(path.to_str().unwrap()).unwrap()
+    }));
+    let on_left = |name, bytes: Vec<u8>| Samples::from_table(&read(name, bytes).unwrap(), &left);
+    let shape = gifti(&[Array::new("SHAPE", &VALUES)]);
+    let entry = "<MD><Name>AnatomicalStructurePrimary</Name><Value>CortexRight</Value></MD>";
+    let marked = shape.replace("<MetaData/>", &format!("<MetaData>{entry}</MetaData>"));
+    for (name, bytes) in [
+        ("rh.curv", morphometry(&VALUES)),
+        ("sub-01_hemi-R_curv.shape.gii", shape.into()),
+        ("curv.gii", marked.into()),
+    ] {
+        assert_refused(on_left(name, bytes), &[name, "right hemisphere", "left"]);
+    }
+    for name in ["lh.curv", "curv", "lh.rh.curv", "bright.curv"] {
+        assert_eq!(
+            on_left(name, morphometry(&VALUES)).unwrap().0.values,
+            VALUES
+        );
+    }
 }
 
 #[test]

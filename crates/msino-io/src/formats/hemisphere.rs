@@ -1,0 +1,31 @@
+//! Which half of a brain a cortex file says that it belongs to.
+
+/// A half of the brain. Both often have the same number of vertices, so only this tells their files apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hemisphere {
+    /// The left half.
+    Left,
+    /// The right half.
+    Right,
+}
+
+impl Hemisphere {
+    /// From a file name in lower case or a GIFTI structure, if it names exactly one side.
+    pub(super) fn named_by(name: &str) -> Option<Self> {
+        let says = |words: [&str; 3], marks: [&str; 2]| {
+            name.split(['.', '_', '-'])
+                .any(|word| words.contains(&word))
+                || marks.iter().any(|mark| name.contains(mark))
+        };
+        let left = says(["lh", "left", "CortexLeft"], [".l.", "hemi-l"]);
+        let right = says(["rh", "right", "CortexRight"], [".r.", "hemi-r"]);
+        (left != right).then_some(if left { Self::Left } else { Self::Right })
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Left => "left",
+            Self::Right => "right",
+        }
+    }
+}

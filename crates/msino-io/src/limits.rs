@@ -4,7 +4,7 @@
 pub const MAX_BYTES: usize = u32::MAX as usize;
 
 /// Faces in a mesh, or rows in an array of a mesh file.
-pub const MAX_ELEMENTS: usize = 1 << 26;
+pub const MAX_ELEMENTS: usize = 1 << 25;
 
 /// Columns in a table, or arrays in a file of per-vertex values.
 pub const MAX_COLUMNS: usize = 10_000;

@@ -181,7 +181,7 @@ impl Labels {
             Meaning::Plain if self.resembles_derivative(finder.name(column)) => {
                 return Err(self.unknown_axis(&name));
             }
-            Meaning::Plain if !finder.table.columns[column].texts.is_empty() => "ignored (text)",
+            Meaning::Plain if finder.table.columns[column].has_text => "ignored (text)",
             Meaning::Plain | Meaning::Extrapolated => "ignored",
         };
         Ok(role.to_owned())

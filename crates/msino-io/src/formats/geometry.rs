@@ -2,7 +2,6 @@
 
 use msino_geometry::Surface;
 
-use crate::limits::MAX_ELEMENTS;
 use crate::{Error, Hemisphere, Result};
 
 #[derive(Default)]
@@ -32,10 +31,6 @@ impl Geometry {
     pub fn into_surface(self) -> Result<Surface> {
         if self.vertices.is_empty() {
             return Err(Error::format("the file holds no vertices"));
-        }
-        if self.triangles.len() > MAX_ELEMENTS {
-            let message = format!("there are more triangles than the limit of {MAX_ELEMENTS}");
-            return Err(Error::limit(message));
         }
         Surface::new(self.vertices, self.triangles).map_err(|error| Error::value(error.to_string()))
     }

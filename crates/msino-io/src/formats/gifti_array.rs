@@ -98,6 +98,7 @@ impl Array {
         let (row_step, column_step) = match self.attribute("ArrayIndexingOrder") {
             _ if width == 1 => return Ok(vec![numbers]),
             "RowMajorOrder" => (width, 1),
+            "ColumnMajorOrder" if self.is_text_in_rows(width) => (width, 1),
             "ColumnMajorOrder" => (1, rows),
             _ => return Err(self.invalid("ArrayIndexingOrder")),
         };
@@ -109,6 +110,16 @@ impl Array {
         Ok((0..width)
             .map(|index| column(index * column_step))
             .collect())
+    }
+
+    /// nibabel writes text one row to a line, whichever order it declares.
+    fn is_text_in_rows(&self, width: usize) -> bool {
+        let mut lengths = self
+            .data
+            .lines()
+            .map(|line| line.split_ascii_whitespace().count());
+        self.attribute("Encoding") == "ASCII"
+            && lengths.all(|length| length == 0 || length == width)
     }
 
     fn numbers(&self, count: usize, path: &Path) -> Result<Vec<f64>> {

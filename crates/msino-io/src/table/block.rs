@@ -32,10 +32,11 @@ pub(super) struct Stop {
     pub unclosed: bool,
 }
 
-pub(super) fn hash(text: &str) -> u64 {
+/// The NaN that stands for a text.
+pub(super) fn text_code(text: &str) -> f64 {
     let mut hasher = DefaultHasher::new();
     text.hash(&mut hasher);
-    hasher.finish()
+    f64::from_bits(f64::NAN.to_bits() | hasher.finish() >> 1)
 }
 
 impl Block {
@@ -130,10 +131,10 @@ impl Draft {
             }
             Cell::Missing => f64::NAN,
             Cell::Text => {
-                self.column.texts.push((row as u32, hash(text)));
+                self.column.has_text = true;
                 let fault = || (row, format!("{} is not a plain number", quoted(text)));
                 self.column.fault.get_or_insert_with(fault);
-                f64::NAN
+                text_code(text)
             }
         };
         self.column.numbers.push(number);
@@ -142,18 +143,14 @@ impl Draft {
     fn append(&mut self, later: Self) {
         let Column {
             numbers,
-            texts,
+            has_text,
             fault,
             ..
         } = later.column;
         let column = &mut self.column;
         let offset = column.numbers.len();
         column.numbers.extend(numbers);
-        column.texts.extend(
-            texts
-                .into_iter()
-                .map(|(row, hash)| (row + offset as u32, hash)),
-        );
+        column.has_text |= has_text;
         column.fault = column
             .fault
             .take()

@@ -41,10 +41,10 @@ pub struct Table {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Column {
-    /// NaN where the cell is missing or text.
+    /// NaN where the cell is missing or text. A text's NaN holds a hash of it in its spare bits,
+    /// which is all that grouping needs.
     pub numbers: Vec<f64>,
-    /// The row and a hash of each text cell, which is all that grouping needs.
-    pub texts: Vec<(u32, u64)>,
+    pub has_text: bool,
     /// The first row that cannot be read as a number, and why.
     pub fault: Option<(usize, String)>,
     /// Whether the header left the name out.

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::Table;
-use super::block::{Block, Stop, hash};
+use super::block::{Block, Stop, text_code};
 use super::header::{self, Header};
 use crate::error::quoted;
 use crate::limits::check_columns;
@@ -86,7 +86,7 @@ fn check_summary(block: &Block) -> Result<()> {
         block
             .drafts
             .iter()
-            .any(|draft| draft.column.texts.last() == Some(&(last as u32, hash(word))))
+            .any(|draft| draft.column.numbers[last].to_bits() == text_code(word).to_bits())
     };
     match SUMMARIES.into_iter().find(ends_with) {
         Some(word) if last > 0 => {
@@ -114,12 +114,7 @@ fn assemble(header: Header, block: Block) -> Result<Table> {
             .notes
             .push(format!("skipped line {line}, which holds no numbers"));
     }
-    let numeric = || {
-        block
-            .drafts
-            .iter()
-            .filter(|draft| draft.column.texts.is_empty())
-    };
+    let numeric = || block.drafts.iter().filter(|draft| !draft.column.has_text);
     // Spreadsheets separate by semicolons where the comma is the decimal mark.
     let continental =
         header.delimiter == b';' && numeric().all(|draft| draft.point.first.is_none());

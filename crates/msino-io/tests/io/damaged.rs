@@ -151,7 +151,7 @@ fn headers_that_claim_billions_are_refused() {
     let shape = gifti(&[Array::new("SHAPE", &VALUES)]);
     let cases: [(&str, Vec<u8>, &str); _] = [
         ("a.ply", ply(4_000_000_000u64).into(), "limit"),
-        ("a.ply", ply(60_000_000).into(), "cut short"),
+        ("a.ply", ply(30_000_000).into(), "cut short"),
         ("a.off", "OFF\n3 9000000000 0\n".into(), "limit"),
         ("a.stl", [&[0; 80][..], &[0xf0; 4]].concat(), "limit"),
         (
@@ -171,7 +171,7 @@ fn headers_that_claim_billions_are_refused() {
         ),
         (
             "a.gii",
-            shape.replace("Dim0=\"5\"", "Dim0=\"60000000\"").into(),
+            shape.replace("Dim0=\"5\"", "Dim0=\"30000000\"").into(),
             "limit",
         ),
         (

@@ -100,6 +100,21 @@ fn several_arrays_and_wide_arrays_give_several_columns() {
 }
 
 #[test]
+fn text_with_a_row_on_each_line_is_read_by_rows() {
+    let array = Array {
+        width: 2,
+        by_column: true,
+        encoding: "ASCII",
+        ..Array::new("NONE", &[0.0; 6])
+    };
+    let file = gifti(&[array]).replace(&["0"; 6].join("\n  "), "1 2\n3 4\n5 6");
+    assert_eq!(
+        read("a.gii", file).unwrap().column("u1").unwrap(),
+        [1.0, 3.0, 5.0]
+    );
+}
+
+#[test]
 fn node_indices_make_a_file_sparse() {
     let sparse = gifti(&[
         Array::new("NODE_INDEX", &[4.0, 1.0]),

@@ -19,6 +19,7 @@
 //! # Ok::<(), msino_io::Error>(())
 //! ```
 
+mod answers;
 mod columns;
 mod error;
 mod file;
@@ -29,7 +30,9 @@ mod queries;
 mod reading;
 mod samples;
 mod table;
+mod validate;
 
+pub use answers::Answers;
 pub use error::{Cause, Error, Place, Result};
 pub use file::write_atomically;
 pub use formats::{Contents, Hemisphere, inspect, read_surface, read_table};

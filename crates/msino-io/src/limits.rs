@@ -12,6 +12,9 @@ pub const MAX_COLUMNS: usize = 10_000;
 /// Coordinates `x1`..`xn` of a point.
 pub const MAX_COORDINATES: usize = 64;
 
+/// Numbers in the Hessians of a table: rows × dimension² × values.
+pub const MAX_HESSIAN_NUMBERS: usize = 1 << 29;
+
 /// Bytes that compressed data may always expand to.
 pub const FREE_EXPANSION: usize = 64 << 20;
 

@@ -1,8 +1,8 @@
 //! Labelled points of a domain.
 
-use msino_geometry::{Domain, Embedding, SurfacePoint};
+use msino_geometry::{Domain, Embedding};
 
-use crate::{Error, Place, Reading, Result, Table, columns};
+use crate::{Error, Reading, Result, Table, columns};
 
 /// n points of a d-dimensional domain, with labels for m outputs.
 ///
@@ -24,12 +24,21 @@ pub struct Samples {
     pub domain: Domain,
     /// The m outputs' names.
     pub names: Vec<String>,
+    /// The value's name, if it is a rotation. The nine outputs are then its matrix, row by row.
+    pub rotation: Option<String>,
     /// n × the domain's point length.
     pub points: Vec<f64>,
     /// n × m.
     pub values: Vec<f64>,
     /// n × d × m: the derivative along each of the sample's directions.
     pub gradients: Option<Vec<f64>>,
+    /// n × m: the domain's Laplace-Beltrami operator on each output.
+    pub laplacians: Option<Vec<f64>>,
+    /// n × d × d × m, symmetric: the covariant Hessian on each pair of the sample's directions.
+    ///
+    /// The directions of a sample that has such labels each lie within one factor, if it was read
+    /// from a table.
+    pub hessians: Option<Vec<f64>>,
     /// n × d × d: for each sample an orthonormal basis in frame components, one direction a row.
     ///
     /// `None` means the frame itself. Labelled directions come first, unless each direction lies
@@ -49,18 +58,44 @@ impl Samples {
             Some(outputs @ 2..) => (1..=outputs).map(|output| format!("u{output}")).collect(),
             _ => vec!["u".to_owned()],
         };
-        let (gradients, directions, weights, groups) = (None, None, None, None);
+        Self::with_values(domain, points, names, values).validated()
+    }
+
+    /// Samples whose value `u` is a rotation: n × 9 entries of row-major matrices, with nine NaNs
+    /// for a missing label.
+    ///
+    /// ```
+    /// use msino_geometry::{Domain, Euclidean, So3};
+    /// use msino_io::Samples;
+    ///
+    /// let line = Domain::Euclidean(Euclidean::new(1)?);
+    /// let matrices = [So3::IDENTITY, So3::group_exp(&[0.0, 0.0, 0.5])].concat();
+    /// let turns = Samples::from_rotations(line, vec![0.0, 1.0], matrices)?;
+    /// assert_eq!(turns.names[1], "u_r12");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn from_rotations(domain: Domain, points: Vec<f64>, matrices: Vec<f64>) -> Result<Self> {
+        Self {
+            rotation: Some("u".to_owned()),
+            ..Self::with_values(domain, points, columns::matrix_names("u"), matrices)
+        }
+        .validated()
+    }
+
+    fn with_values(domain: Domain, points: Vec<f64>, names: Vec<String>, values: Vec<f64>) -> Self {
         Self {
             domain,
             names,
+            rotation: None,
             points,
             values,
-            gradients,
-            directions,
-            weights,
-            groups,
+            gradients: None,
+            laplacians: None,
+            hessians: None,
+            directions: None,
+            weights: None,
+            groups: None,
         }
-        .validated()
     }
 
     /// Reads a table by its column names, and returns lines for the user: each column's role, and notes.
@@ -73,12 +108,29 @@ impl Samples {
 
     /// Adds n × d × m gradient labels, in the frame at each point.
     pub fn with_gradients(self, gradients: Vec<f64>) -> Result<Self> {
+        if self.hessians.is_some() && self.directions.is_some() {
+            return Err(Error::layout(
+                "gradients in the frame cannot join Hessians along other directions",
+            ));
+        }
         Self {
             gradients: Some(gradients),
             directions: None,
             ..self
         }
         .validated()
+    }
+
+    /// Adds n × m Laplacian labels.
+    pub fn with_laplacians(mut self, laplacians: Vec<f64>) -> Result<Self> {
+        self.laplacians = Some(laplacians);
+        self.validated()
+    }
+
+    /// Adds n × d × d × m Hessian labels, on pairs of each sample's [`directions`](Self::directions).
+    pub fn with_hessians(mut self, hessians: Vec<f64>) -> Result<Self> {
+        self.hessians = Some(hessians);
+        self.validated()
     }
 
     /// Adds a weight for each sample.
@@ -118,129 +170,15 @@ impl Samples {
         Self {
             domain: self.domain.clone(),
             names: self.names.clone(),
+            rotation: self.rotation.clone(),
             points: pick(&self.points, self.domain.point_length(), indices),
             values: pick(&self.values, outputs, indices),
             gradients: pick_some(&self.gradients, dimension * outputs),
+            laplacians: pick_some(&self.laplacians, outputs),
+            hessians: pick_some(&self.hessians, dimension * dimension * outputs),
             directions: pick_some(&self.directions, dimension * dimension),
             weights: pick_some(&self.weights, 1),
             groups: self.groups.as_ref().map(|groups| pick(groups, 1, indices)),
         }
     }
-
-    /// Checks the arrays' lengths, that the points lie in the domain, that no label is infinite,
-    /// and that the weights are finite, not negative and not all zero.
-    pub fn validate(&self) -> Result<()> {
-        self.validate_arrays()?;
-        self.check_points()
-    }
-
-    pub(crate) fn validate_arrays(&self) -> Result<()> {
-        let (count, dimension, outputs) = (self.len(), self.domain.dimension(), self.names.len());
-        if self.is_empty() || outputs == 0 {
-            return Err(Error::layout(
-                "there must be at least one sample and one output",
-            ));
-        }
-        let finite: fn(f64) -> bool = f64::is_finite;
-        let label: fn(f64) -> bool = |label| !label.is_infinite();
-        let arrays = [
-            (
-                "points",
-                Some(&self.points),
-                self.domain.point_length(),
-                finite,
-            ),
-            ("values", Some(&self.values), outputs, label),
-            (
-                "gradients",
-                self.gradients.as_ref(),
-                dimension * outputs,
-                label,
-            ),
-            (
-                "directions",
-                self.directions.as_ref(),
-                dimension * dimension,
-                finite,
-            ),
-            ("weights", self.weights.as_ref(), 1, is_weight),
-        ];
-        for (name, numbers, width, is_valid) in arrays {
-            let Some(numbers) = numbers else { continue };
-            check_length(name, numbers.len(), count, width)?;
-            if let Some(index) = numbers.iter().position(|&number| !is_valid(number)) {
-                let message = format!("the {name} cannot hold {}", numbers[index]);
-                return Err(Error::value(message).at(Place::Row(index / width)));
-            }
-        }
-        check_length(
-            "groups",
-            self.groups.as_ref().map_or(count, Vec::len),
-            count,
-            1,
-        )?;
-        if self
-            .weights
-            .as_ref()
-            .is_some_and(|weights| weights.iter().all(|&weight| weight == 0.0))
-        {
-            return Err(Error::value("every weight is zero"));
-        }
-        Ok(())
-    }
-
-    fn validated(self) -> Result<Self> {
-        self.validate().map(|()| self)
-    }
-
-    fn check_points(&self) -> Result<()> {
-        /// How far a point may be from its projection: enough for points made in `f32`.
-        const ROUNDING: f64 = 1e-4;
-        let space = self.domain.space();
-        let manifold = space.manifold();
-        let mut projected = vec![0.0; space.point_length()];
-        for (row, point) in self
-            .points
-            .chunks_exact(self.domain.point_length())
-            .enumerate()
-        {
-            let refuse = |message: String| Error::value(message).at(Place::Row(row));
-            let point = &point[..projected.len()];
-            let inside = match (space, &manifold) {
-                (Domain::Surface(surface), _) => surface.contains(&SurfacePoint::from_slice(point)),
-                // Any angles will do, though projecting would wrap them.
-                (Domain::Torus(_), _) | (_, None) => true,
-                (_, Some(manifold)) => {
-                    projected.copy_from_slice(point);
-                    manifold
-                        .project(&mut projected)
-                        .map_err(|error| refuse(error.to_string()))?;
-                    point
-                        .iter()
-                        .zip(&projected)
-                        .all(|(given, near)| (given - near).abs() <= ROUNDING)
-                }
-            };
-            if !inside {
-                return Err(refuse(format!(
-                    "{point:?} is not a point of the {}",
-                    space.name()
-                )));
-            }
-        }
-        Ok(())
-    }
-}
-
-pub(crate) fn is_weight(weight: f64) -> bool {
-    weight.is_finite() && weight >= 0.0
-}
-
-fn check_length(name: &str, found: usize, count: usize, width: usize) -> Result<()> {
-    if found != count * width {
-        let message =
-            format!("the {name} hold {found} numbers, not {width} for each of {count} samples");
-        return Err(Error::layout(message));
-    }
-    Ok(())
 }

@@ -13,7 +13,7 @@ pub(crate) struct Axes {
     /// In lower case. Empty names cannot be written in a `d<value>_d<axis>` column.
     pub names: Vec<String>,
     /// Whether gradients at such points are written along these axes.
-    pub matches_points: bool,
+    matches_points: bool,
     /// The frame vectors that the axes span.
     pub(super) span: Range<usize>,
     /// `force` or `torque`, if such columns hold minus the derivatives along these axes.
@@ -110,6 +110,13 @@ impl Chart {
                 space.axis_count(),
             ));
         }
+        families
+    }
+
+    /// The families that predictions are written along.
+    pub fn matching_axes(&self) -> Vec<Axes> {
+        let mut families = self.axes();
+        families.retain(|axes| axes.matches_points);
         families
     }
 

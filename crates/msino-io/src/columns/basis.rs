@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use super::chart::length;
 
+/// An ambient axis says too little of a derivative if less than this share of it is tangent.
+pub(super) const LEAST_TANGENT_SHARE: f64 = 0.1;
+
 /// A tangent vector, and the derivative along it or NaN.
 pub(super) struct Measurement {
     pub vector: Vec<f64>,

@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use super::hessian::Piece;
+use super::optional::Optional;
+
 pub(super) struct Batch {
     dimension: usize,
     outputs: usize,
@@ -9,23 +12,29 @@ pub(super) struct Batch {
     pub rows: Vec<usize>,
     pub points: Vec<f64>,
     pub values: Vec<f64>,
-    /// Ends after the last sample that has a derivative.
-    gradients: Vec<f64>,
-    /// Ends after the last sample whose directions are not the frame.
-    directions: Vec<f64>,
+    pub gradients: Optional,
+    pub laplacians: Optional,
+    pub hessians: Optional,
+    pub directions: Optional,
+    /// How many rows had Hessian labels along an axis that was left out.
+    pub lost_axes: usize,
 }
 
 impl Batch {
     pub fn new(dimension: usize, outputs: usize) -> Self {
-        let (points, values, gradients, directions) = Default::default();
+        let labels = |width: usize| Optional::new(width * outputs, |_, _| f64::NAN);
+        let frame = |entry, width: usize| f64::from(entry % (width.isqrt() + 1) == 0);
         Self {
             dimension,
             outputs,
             rows: Vec::new(),
-            points,
-            values,
-            gradients,
-            directions,
+            points: Vec::new(),
+            values: Vec::new(),
+            gradients: labels(dimension),
+            laplacians: labels(1),
+            hessians: labels(dimension * dimension),
+            directions: Optional::new(dimension * dimension, frame),
+            lost_axes: 0,
         }
     }
 
@@ -45,102 +54,129 @@ impl Batch {
         directions: Option<&[f64]>,
         derivatives: &[f64],
     ) {
-        let (dimension, outputs, count) = (self.dimension, self.outputs, self.rows.len());
-        let row = self.rows[count - 1];
-        let first = self
+        let outputs = self.outputs;
+        let slots = || span.clone().map(|direction| direction * outputs + output);
+        let sample = self.find_or_add(|batch, sample| {
+            let present = batch.gradients.get(sample);
+            present.is_none_or(|present| slots().all(|slot| present[slot].is_nan()))
+                && batch.can_turn(sample, span, directions)
+        });
+        let gradient = self.gradients.get_mut(sample);
+        slots()
+            .zip(derivatives)
+            .for_each(|(slot, derivative)| gradient[slot] = *derivative);
+        self.turn(sample, span, directions);
+    }
+
+    /// As [`label`](Self::label), for every frame component in `span`. These join a Hessian's directions.
+    pub fn label_whole(&mut self, output: usize, span: &Range<usize>, gradient: &[f64]) {
+        let sample = self.latest().start;
+        let directions = self.directions.get(sample);
+        let Some(directions) =
+            directions.filter(|_| self.hessians.has_label(sample, self.hessian_rows(span)))
+        else {
+            return self.label(output, span, None, gradient);
+        };
+        let directions = directions[self.direction_rows(span)].to_vec();
+        let along = |direction: &[f64]| {
+            direction[span.clone()]
+                .iter()
+                .zip(gradient)
+                .map(|(a, b)| a * b)
+                .sum()
+        };
+        let derivatives: Vec<f64> = directions.chunks_exact(self.dimension).map(along).collect();
+        self.label(output, span, Some(&directions), &derivatives);
+    }
+
+    /// Gives the latest row a Laplacian.
+    pub fn label_laplacian(&mut self, output: usize, laplacian: f64) {
+        let sample = self.latest().start;
+        self.laplacians.get_mut(sample)[output] = laplacian;
+    }
+
+    /// Gives the latest row entries of a Hessian, in the first sample that can take them or a new one.
+    pub fn label_hessian(&mut self, output: usize, piece: &Piece) {
+        let slots = (output..).step_by(self.outputs).zip(&piece.entries);
+        let labels = slots.filter(|(_, label)| !label.is_nan());
+        if labels.clone().next().is_none() {
+            return;
+        }
+        let sample = self.find_or_add(|batch, sample| {
+            let (present, mut factors) = (batch.hessians.get(sample), piece.factors.iter());
+            present.is_none_or(|present| labels.clone().all(|(slot, _)| present[slot].is_nan()))
+                && factors
+                    .all(|(span, directions)| batch.can_turn(sample, span, directions.as_deref()))
+        });
+        let hessian = self.hessians.get_mut(sample);
+        labels.for_each(|(slot, label)| hessian[slot] = *label);
+        for (span, directions) in &piece.factors {
+            self.turn(sample, span, directions.as_deref());
+        }
+    }
+
+    /// The samples of the latest row.
+    fn latest(&self) -> Range<usize> {
+        let same = self
             .rows
             .iter()
-            .rposition(|&other| other != row)
-            .map_or(0, |before| before + 1);
-        self.pad_gradients();
-        let fitting =
-            (first..count).find(|&sample| self.can_take(sample, output, span, directions));
-        let sample = fitting.unwrap_or_else(|| {
+            .rev()
+            .take_while(|&row| Some(row) == self.rows.last());
+        self.rows.len() - same.count()..self.rows.len()
+    }
+
+    /// The latest row's first sample that fits, or else a new one with no labels.
+    fn find_or_add(&mut self, fits: impl Fn(&Self, usize) -> bool) -> usize {
+        let count = self.rows.len();
+        let fitting = self.latest().find(|&sample| fits(self, sample));
+        fitting.unwrap_or_else(|| {
             self.points
                 .extend_from_within(self.points.len() / count * (count - 1)..);
-            self.push(row, &[], std::iter::repeat_n(f64::NAN, outputs));
-            self.pad_gradients();
+            self.push(
+                self.rows[count - 1],
+                &[],
+                std::iter::repeat_n(f64::NAN, self.outputs),
+            );
             count
-        });
-        let start = sample * dimension + span.start;
-        let slots = self.gradients[start * outputs + output..]
-            .iter_mut()
-            .step_by(outputs);
-        slots
-            .zip(derivatives)
-            .for_each(|(slot, derivative)| *slot = *derivative);
+        })
+    }
+
+    /// Whether the directions `span` are these already, or have no labels yet.
+    fn can_turn(&self, sample: usize, span: &Range<usize>, directions: Option<&[f64]>) -> bool {
+        let slots = span.start * self.outputs..span.end * self.outputs;
+        let labelled = self.gradients.has_label(sample, slots)
+            || self.hessians.has_label(sample, self.hessian_rows(span));
+        !labelled
+            || self
+                .directions
+                .holds(sample, self.direction_rows(span), directions)
+    }
+
+    fn turn(&mut self, sample: usize, span: &Range<usize>, directions: Option<&[f64]>) {
         if let Some(directions) = directions {
-            self.pad_directions();
-            self.directions[start * dimension..][..directions.len()].copy_from_slice(directions);
+            let entries = self.direction_rows(span);
+            self.directions.get_mut(sample)[entries].copy_from_slice(directions);
         }
     }
 
-    fn can_take(
-        &self,
-        sample: usize,
-        output: usize,
-        span: &Range<usize>,
-        directions: Option<&[f64]>,
-    ) -> bool {
-        let (dimension, outputs) = (self.dimension, self.outputs);
-        let start = sample * dimension + span.start;
-        let labels = &self.gradients[start * outputs..][..span.len() * outputs];
-        let entries = start * dimension..(start + span.len()) * dimension;
-        let same_directions = || match (self.directions.get(entries.clone()), directions) {
-            (Some(present), None) => present
-                .iter()
-                .copied()
-                .eq(entries.clone().map(|entry| self.identity(entry))),
-            (present, wanted) => present == wanted,
-        };
-        labels.iter().all(|label| label.is_nan())
-            || labels[output..]
-                .iter()
-                .step_by(outputs)
-                .all(|label| label.is_nan())
-                && same_directions()
+    fn direction_rows(&self, span: &Range<usize>) -> Range<usize> {
+        span.start * self.dimension..span.end * self.dimension
     }
 
-    /// The entry of `directions` where every sample has the frame's.
-    fn identity(&self, entry: usize) -> f64 {
-        f64::from(entry % self.dimension == entry / self.dimension % self.dimension)
-    }
-
-    fn pad_gradients(&mut self) {
-        self.gradients
-            .resize(self.rows.len() * self.dimension * self.outputs, f64::NAN);
-    }
-
-    fn pad_directions(&mut self) {
-        for entry in self.directions.len()..self.rows.len() * self.dimension * self.dimension {
-            self.directions.push(self.identity(entry));
-        }
+    fn hessian_rows(&self, span: &Range<usize>) -> Range<usize> {
+        let width = self.dimension * self.outputs;
+        span.start * width..span.end * width
     }
 
     pub fn append(&mut self, later: Self) {
-        if !later.gradients.is_empty() {
-            self.pad_gradients();
-        }
-        if !later.directions.is_empty() {
-            self.pad_directions();
-        }
+        let count = self.rows.len();
+        self.gradients.append(count, later.gradients);
+        self.laplacians.append(count, later.laplacians);
+        self.hessians.append(count, later.hessians);
+        self.directions.append(count, later.directions);
         self.rows.extend(later.rows);
         self.points.extend(later.points);
         self.values.extend(later.values);
-        self.gradients.extend(later.gradients);
-        self.directions.extend(later.directions);
-    }
-
-    /// Takes the gradients and the directions of all samples, where any sample has them.
-    pub fn take_derivatives(&mut self) -> (Option<Vec<f64>>, Option<Vec<f64>>) {
-        let gradients = (!self.gradients.is_empty()).then(|| {
-            self.pad_gradients();
-            std::mem::take(&mut self.gradients)
-        });
-        let directions = (!self.directions.is_empty()).then(|| {
-            self.pad_directions();
-            std::mem::take(&mut self.directions)
-        });
-        (gradients, directions)
+        self.lost_axes += later.lost_axes;
     }
 }

@@ -138,7 +138,7 @@ impl fmt::Debug for Chart {
     }
 }
 
-pub(super) fn leading<const N: usize>(numbers: &[f64]) -> [f64; N] {
+pub(crate) fn leading<const N: usize>(numbers: &[f64]) -> [f64; N] {
     std::array::from_fn(|index| numbers[index])
 }
 

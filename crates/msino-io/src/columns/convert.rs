@@ -4,15 +4,13 @@ use std::ops::Range;
 
 use msino_geometry::Embedding;
 
-use super::basis::{Measurement, resolve};
+use super::basis::{LEAST_TANGENT_SHARE, Measurement, resolve};
 use super::batch::Batch;
 use super::chart::{Chart, Site, length};
 use super::labels::{Components, Derivatives, Labels};
 use crate::error::quoted;
 use crate::{Error, Result, Table};
 
-/// An ambient axis says too little of the gradient if less than this share of it is tangent.
-const LEAST_TANGENT_SHARE: f64 = 0.1;
 /// A vector is normal to the domain, up to rounding, if less than this share of it is tangent.
 const ROUNDING_SHARE: f64 = 1e-9;
 
@@ -53,7 +51,7 @@ impl Converter<'_> {
     }
 
     /// NaN where the label is missing.
-    fn label(&self, column: Option<usize>, row: usize) -> f64 {
+    pub fn label(&self, column: Option<usize>, row: usize) -> f64 {
         let Some(column) = column else {
             return f64::NAN;
         };
@@ -90,26 +88,43 @@ impl Converter<'_> {
             values,
             derivatives,
             directional,
+            laplacians,
+            hessians,
             ..
         } = self.labels;
-        let has_value = self.any_label(values.iter().filter_map(|value| value.column), row)?;
+        let matrix = self.rotation_matrix(row)?;
+        let has_value = matrix.is_some()
+            || self.any_label(values.iter().filter_map(|value| value.column), row)?;
         let columns = derivatives
             .iter()
             .flat_map(|set| set.components.columns.iter().flatten().copied());
         let has_gradient = self.any_label(columns, row)?;
         let has_directional = self.any_label(directional.iter().map(|&(_, column)| column), row)?;
-        if !(has_value || has_gradient || has_directional) {
+        let has_laplacian = self.any_label(laplacians.iter().map(|&(_, column)| column), row)?;
+        let has_hessian = self.any_label(hessians.entries.iter().map(|entry| entry.column), row)?;
+        if !(has_value || has_gradient || has_directional || has_laplacian || has_hessian) {
             return Ok(());
         }
         self.chart.locate(
             self.point_columns.iter().map(|column| column[row]),
             &mut scratch.site,
         )?;
-        batch.push(
-            row,
-            &scratch.site.point,
-            values.iter().map(|value| self.label(value.column, row)),
-        );
+        let point = &scratch.site.point;
+        match matrix {
+            Some(matrix) => batch.push(row, point, matrix.into_iter()),
+            None => batch.push(
+                row,
+                point,
+                values.iter().map(|value| self.label(value.column, row)),
+            ),
+        }
+        if has_laplacian {
+            self.add_laplacians(row, batch);
+        }
+        // Hessians choose their directions first, since a whole gradient can follow any.
+        if has_hessian {
+            self.add_hessians(row, &scratch.site, batch)?;
+        }
         if has_gradient || has_directional {
             self.find_vectors(row, scratch)?;
             derivatives
@@ -120,6 +135,22 @@ impl Converter<'_> {
             self.add_directional(row, batch, &scratch.vectors)?;
         }
         Ok(())
+    }
+
+    /// The value, if it is a rotation and is not missing.
+    fn rotation_matrix(&self, row: usize) -> Result<Option<[f64; 9]>> {
+        let Some(rotation) = &self.labels.rotation else {
+            return Ok(None);
+        };
+        if !self.any_label(rotation.columns.into_iter(), row)? {
+            return Ok(None);
+        }
+        // A marker that a unit quaternion could hold, such as 0, counts only in all four cells.
+        let part = |column: usize| match self.table.columns[column].numbers[row] {
+            number @ -1.0..=1.0 => number,
+            _ => self.label(Some(column), row),
+        };
+        rotation.matrix(rotation.columns.map(part)).map(Some)
     }
 
     /// The axes where the derivatives were measured, carried to the sample.
@@ -200,7 +231,7 @@ impl Converter<'_> {
                     .sum();
                 moment / terms.map(|(entry, _)| entry * entry).sum::<f64>()
             }));
-            return batch.label(set.output, span, None, gradient);
+            return batch.label_whole(set.output, span, gradient);
         }
         let is_ambient = derivatives.len() > span.len();
         let longest = axes

@@ -1,10 +1,12 @@
-//! Finds the gradient columns, and gives a role to every column that is left.
+//! Finds the derivative columns, and gives a role to every column that is left.
 
 use super::axes::Axes;
 use super::chart::Chart;
 use super::finder::Finder;
+use super::hessian_columns::{Entry, HessianColumns};
 use super::names::{ALONG, Meaning};
-use super::values::{self, Value};
+use super::rotation::Rotation;
+use super::values::{self, Chosen, Value};
 use crate::error::{listed, quoted};
 use crate::{Error, Result};
 
@@ -26,13 +28,18 @@ pub(super) struct Derivatives {
 #[derive(Default)]
 pub(super) struct Labels {
     pub values: Vec<Value>,
-    /// The families of axes that columns name.
+    /// The quaternion that gives the values, if they are a rotation's matrix.
+    pub rotation: Option<Rotation>,
+    /// The families of axes that first derivatives name.
     pub families: Vec<Axes>,
     pub derivatives: Vec<Derivatives>,
     /// Each output that has a derivative along the row's vector, and its column.
     pub directional: Vec<(usize, usize)>,
     /// That vector.
     pub along: Vec<Components>,
+    /// Each output that has a Laplacian, and its column.
+    pub laplacians: Vec<(usize, usize)>,
+    pub hessians: HessianColumns,
     /// For each point column, the one that says where the derivatives were measured.
     pub at: Vec<Option<usize>>,
 }
@@ -53,8 +60,8 @@ fn find_axis(families: &[Axes], axis: &str) -> Option<AxisIndex> {
 }
 
 impl Labels {
-    /// `values` are those that the user named, if any.
-    pub fn find(finder: &mut Finder, chart: &Chart, mut values: Vec<Value>) -> Result<Self> {
+    /// `chosen` are the values that the user named, if any.
+    pub fn find(finder: &mut Finder, chart: &Chart, mut chosen: Chosen) -> Result<Self> {
         let at = find_at(finder, chart)?;
         let families = chart.axes();
         let is_axis = |axis: &str| find_axis(&families, axis).is_some();
@@ -65,20 +72,21 @@ impl Labels {
             )
         };
         let mut meanings: Vec<_> = finder.free().into_iter().map(meaning).collect();
-        let named = !values.is_empty();
+        let named = !chosen.values.is_empty();
         if !named {
-            values.push(values::only(finder, &meanings)?);
+            chosen = values::only(finder, &meanings)?;
             let free = finder.free();
             meanings.retain(|(column, _)| free.contains(column));
         }
         let mut labels = Self {
-            values,
+            values: chosen.values,
+            rotation: chosen.rotation,
             families,
             at,
             ..Self::default()
         };
         for (column, meaning) in meanings {
-            let role = labels.place(finder, column, meaning, named)?;
+            let role = labels.place(finder, chart, column, meaning, named)?;
             if !role.starts_with("ignored") {
                 finder.table.numbers(column)?;
             }
@@ -90,6 +98,9 @@ impl Labels {
                 "{name} needs a vector in `along_<axis>` columns"
             )));
         }
+        let (rows, outputs) = (finder.table.len(), labels.values.len());
+        labels.hessians.check_size(&chart.domain, rows, outputs)?;
+        labels.hessians.entries.sort_by_key(|entry| entry.output);
         labels.drop_unused_families();
         Ok(labels)
     }
@@ -98,6 +109,7 @@ impl Labels {
     fn place(
         &mut self,
         finder: &Finder,
+        chart: &Chart,
         column: usize,
         meaning: Meaning,
         named: bool,
@@ -108,25 +120,22 @@ impl Labels {
                 "{name} repeats what other columns give; keep one form"
             ))
         };
+        let of = meaning.differentiated();
+        if let Some(rotation) = &self.rotation
+            && of.is_some_and(|of| rotation.includes(of))
+        {
+            return Err(Error::layout(format!(
+                "{name} is a derivative of the rotation {}, which can have only values as labels",
+                quoted(&rotation.name)
+            )));
+        }
+        let output = match of.map(|of| (of, self.output(finder, of))) {
+            Some((of, None)) => return self.stray(finder, &name, of, named),
+            Some((_, Some(output))) => output,
+            None => 0,
+        };
         let role = match meaning {
-            Meaning::Derivative { of, axis } => {
-                let Some(output) = self.output(finder, of) else {
-                    if !named
-                        && !finder
-                            .table
-                            .names
-                            .iter()
-                            .any(|name| name.eq_ignore_ascii_case(of))
-                    {
-                        let value = &self.values[0].name;
-                        let advice =
-                            format!("derivatives of the value are named `d{value}_d<axis>`");
-                        return Err(Error::layout(format!(
-                            "{name} belongs to no column; {advice}"
-                        )));
-                    }
-                    return Ok(format!("ignored ({of} is not a value)"));
-                };
+            Meaning::Derivative { axis, .. } => {
                 if axis == ALONG {
                     self.directional.push((output, column));
                     return Ok(format!(
@@ -176,8 +185,35 @@ impl Labels {
                     "{name} does not match any point column"
                 )));
             }
-            Meaning::SecondDerivative => "ignored (second derivatives are not fitted)",
-            Meaning::RotationValue => "ignored (values that are rotations are not fitted)",
+            Meaning::Laplacian(_) => {
+                if self.laplacians.iter().any(|&(other, _)| other == output) {
+                    return Err(twice());
+                }
+                self.laplacians.push((output, column));
+                return Ok(format!("Laplacian of {}", self.values[output].name));
+            }
+            Meaning::Hessian {
+                axes: [first, second],
+                ..
+            } => {
+                if chart.domain.surface().is_some() {
+                    return Err(Error::layout(format!(
+                        "{name} is an entry of a Hessian, which meshes and clouds do not have; \
+                         they take `laplacian_<value>`"
+                    )));
+                }
+                let axes = [
+                    self.hessian_axis(&name, &first)?,
+                    self.hessian_axis(&name, &second)?,
+                ];
+                self.hessians.entries.push(Entry {
+                    output,
+                    axes,
+                    column,
+                });
+                return Ok(format!("covariant Hessian of {}", self.values[output].name));
+            }
+            Meaning::RotationValue(of) => return Ok(format!("ignored ({of} is not a value)")),
             Meaning::Plain if self.resembles_derivative(finder.name(column)) => {
                 return Err(self.unknown_axis(&name));
             }
@@ -185,6 +221,35 @@ impl Labels {
             Meaning::Plain | Meaning::Extrapolated => "ignored",
         };
         Ok(role.to_owned())
+    }
+
+    /// The role of a derivative of something that is no output.
+    fn stray(&self, finder: &Finder, name: &str, of: &str, named: bool) -> Result<String> {
+        let mut columns = finder.table.names.iter();
+        if named || columns.any(|column| column.eq_ignore_ascii_case(of)) {
+            return Ok(format!("ignored ({of} is not a value)"));
+        }
+        let value = &self.values[0].name;
+        let advice = match self.rotation {
+            Some(_) => "name the value with --values to ignore it".to_owned(),
+            None => format!(
+                "derivatives of the value are named `d{value}_d<axis>`, `laplacian_{value}` and \
+                 `d2{value}_d<axis>_d<axis>`"
+            ),
+        };
+        Err(Error::layout(format!(
+            "{name} belongs to no column; {advice}"
+        )))
+    }
+
+    fn hessian_axis(&mut self, name: &str, axis: &str) -> Result<usize> {
+        let (family, axis) =
+            find_axis(&self.families, axis).ok_or_else(|| self.unknown_axis(name))?;
+        self.hessians.number(&self.families[family], axis).ok_or_else(|| {
+            Error::layout(format!(
+                "with {name}, the Hessians mix `east` and `north` with other axes of the sphere; keep one form"
+            ))
+        })
     }
 
     /// The output with this name, in any letter case unless that is another column's name.
@@ -199,12 +264,15 @@ impl Labels {
         })
     }
 
-    /// Such as `du_east` or `du/dx`.
+    /// Such as `du_east`, `du/dx` or `d2u_xx`.
     fn resembles_derivative(&self, name: &str) -> bool {
         let name = name.to_ascii_lowercase();
         self.values.iter().any(|value| {
-            let rest = name.strip_prefix(&format!("d{}", value.name.to_ascii_lowercase()));
-            rest.is_some_and(|rest| rest.starts_with(['_', '/', ' ']))
+            ["d", "d2"].iter().any(|order| {
+                let rest =
+                    name.strip_prefix(&format!("{order}{}", value.name.to_ascii_lowercase()));
+                rest.is_some_and(|rest| rest.starts_with(['_', '/', ' ']))
+            })
         })
     }
 
@@ -215,7 +283,8 @@ impl Labels {
             .flat_map(|axes| &axes.names)
             .filter(|name| !name.is_empty());
         Error::layout(format!(
-            "{name} names no axis of this domain; write `d<value>_d<axis>` or `along_<axis>` with one of {}",
+            "{name} names no axis of this domain; write `d<value>_d<axis>`, \
+             `d2<value>_d<axis>_d<axis>` or `along_<axis>` with one of {}",
             listed(axes)
         ))
     }

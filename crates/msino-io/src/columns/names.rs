@@ -3,7 +3,7 @@
 pub(super) const LATITUDE: [&str; 2] = ["lat", "latitude"];
 pub(super) const LONGITUDE: [&str; 4] = ["lon", "longitude", "long", "lng"];
 pub(super) const XYZ: [&str; 3] = ["x", "y", "z"];
-pub(super) const QUATERNION: [&str; 4] = ["qw", "qx", "qy", "qz"];
+pub(crate) const QUATERNION: [&str; 4] = ["qw", "qx", "qy", "qz"];
 pub(super) const MATRIX: [&str; 9] = [
     "r11", "r12", "r13", "r21", "r22", "r23", "r31", "r32", "r33",
 ];
@@ -36,22 +36,19 @@ pub(crate) fn is_point_name(name: &str) -> bool {
 /// What the name of a column other than a point column says. Axes are in lower case.
 pub(super) enum Meaning<'a> {
     /// `d<of>_d<axis>`
-    Derivative {
-        of: &'a str,
-        axis: String,
-    },
+    Derivative { of: &'a str, axis: String },
     /// `force_<axis>` or `torque_<axis>`
-    Load {
-        kind: &'static str,
-        axis: usize,
-    },
+    Load { kind: &'static str, axis: usize },
     /// `along_<axis>`
     Along(String),
     /// `at_<point column>`
     At,
-    SecondDerivative,
+    /// `laplacian_<of>`
+    Laplacian(&'a str),
+    /// `d2<of>_d<axis>_d<axis>`. The first axis is empty if the name has only one.
+    Hessian { of: &'a str, axes: [String; 2] },
     /// `<value>_qw` and its like
-    RotationValue,
+    RotationValue(&'a str),
     /// The flag that predictions come with.
     Extrapolated,
     /// Perhaps a value.
@@ -66,11 +63,18 @@ impl<'a> Meaning<'a> {
             .strip_prefix('d')
             .and_then(|rest| rest.rsplit_once("_d"))
         {
-            let of_column = columns.iter().any(|column| column.eq_ignore_ascii_case(of));
-            if !of_column && of.starts_with('2') {
-                return Self::SecondDerivative;
+            let is_column = |of: &str| columns.iter().any(|column| column.eq_ignore_ascii_case(of));
+            if let Some(rest) = of.strip_prefix('2').filter(|_| !is_column(of)) {
+                let split = rest.rsplit_once("_d").filter(|_| !is_column(rest));
+                let (of, first) = split.unwrap_or((rest, ""));
+                if is_column(of) || of == "u" || is_axis(first) || is_axis(axis) {
+                    return Self::Hessian {
+                        of: &name[2..2 + of.len()],
+                        axes: [first, axis].map(str::to_owned),
+                    };
+                }
             }
-            if of_column || of == "u" || axis == ALONG || is_axis(axis) {
+            if is_column(of) || of == "u" || axis == ALONG || is_axis(axis) {
                 return Self::Derivative {
                     of: &name[1..=of.len()],
                     axis: axis.to_owned(),
@@ -89,17 +93,28 @@ impl<'a> Meaning<'a> {
             },
             (ALONG, _) if !rest.is_empty() => Self::Along(rest.to_owned()),
             ("at", _) if is_point_name(rest) => Self::At,
-            ("laplacian", _) => Self::SecondDerivative,
+            ("laplacian", _) if !rest.is_empty() => Self::Laplacian(&name[prefix.len() + 1..]),
             ("extrapolated", _) if rest.is_empty() => Self::Extrapolated,
-            _ if is_rotation_value(name) => Self::RotationValue,
-            _ => Self::Plain,
+            _ => rotation_name(name).map_or(Self::Plain, Self::RotationValue),
+        }
+    }
+
+    /// The value that the name says this is a derivative of.
+    pub fn differentiated(&self) -> Option<&'a str> {
+        match *self {
+            Self::Derivative { of, .. } | Self::Laplacian(of) | Self::Hessian { of, .. } => {
+                Some(of)
+            }
+            _ => None,
         }
     }
 }
 
-pub(super) fn is_rotation_value(name: &str) -> bool {
-    let suffix = name.rsplit_once('_').map_or("", |(_, suffix)| suffix);
-    QUATERNION
+/// The `u` of `u_qw` and its like.
+pub(super) fn rotation_name(column: &str) -> Option<&str> {
+    let (name, suffix) = column.rsplit_once('_')?;
+    let is_part = QUATERNION
         .iter()
-        .any(|part| suffix.eq_ignore_ascii_case(part))
+        .any(|part| suffix.eq_ignore_ascii_case(part));
+    (is_part && !name.is_empty()).then_some(name)
 }

@@ -12,7 +12,7 @@ use super::convert::Converter;
 use super::finder::Finder;
 use super::labels::Labels;
 use super::{ROWS_PER_TASK, groups, values};
-use crate::samples::is_weight;
+use crate::validate::is_weight;
 use crate::{Error, On, Reading, Result, Samples, Table};
 
 pub(crate) fn read_samples(table: &Table, reading: &Reading) -> Result<(Samples, Vec<String>)> {
@@ -48,8 +48,8 @@ pub(crate) fn read_samples(table: &Table, reading: &Reading) -> Result<(Samples,
         labels: &labels,
         missing: reading.missing,
     };
-    let mut batch = convert_all(&converter)?;
-    let (gradients, directions) = batch.take_derivatives();
+    let batch = convert_all(&converter)?;
+    let count = batch.rows.len();
     notes.extend(remarks(&converter, &batch));
     let weigh = |weights| {
         batch
@@ -62,8 +62,11 @@ pub(crate) fn read_samples(table: &Table, reading: &Reading) -> Result<(Samples,
     let samples = Samples {
         domain: chart.domain,
         names: labels.values.into_iter().map(|value| value.name).collect(),
-        gradients,
-        directions,
+        rotation: labels.rotation.map(|rotation| rotation.name),
+        gradients: batch.gradients.finish(count),
+        laplacians: batch.laplacians.finish(count),
+        hessians: batch.hessians.finish(count),
+        directions: batch.directions.finish(count),
         weights: weights.map(weigh).transpose()?,
         groups: keys.map(|keys| batch.rows.iter().map(|&row| keys[row]).collect()),
         points: batch.points,
@@ -115,6 +118,7 @@ fn check_compass_units(chart: &Chart, labels: &Labels, reading: &Reading) -> Res
     let compass = labels
         .families
         .iter()
+        .chain(&labels.hessians.families)
         .any(|axes| axes.kind == Kind::Compass);
     match chart.form {
         Form::OnSphere { radius } if radius != 1.0 && compass && !stated => {
@@ -156,7 +160,22 @@ fn remarks(converter: &Converter, batch: &Batch) -> Vec<String> {
         notes.push(format!("left out {unlabelled} rows that have no label"));
     }
     if batch.values.iter().all(|value| value.is_nan()) {
-        notes.push("there are only derivatives, which fix the value up to a constant".to_owned());
+        let freedom = if labels.derivatives.is_empty() && labels.directional.is_empty() {
+            "second derivatives, which leave at least a constant open"
+        } else {
+            "derivatives, which fix the value up to a constant"
+        };
+        notes.push(format!("there are only {freedom}"));
+    }
+    if batch.lost_axes > 0 {
+        notes.push(format!(
+            "left out Hessian labels in {} rows, where their axes barely span the sphere's directions",
+            batch.lost_axes
+        ));
+    }
+    let has_second = !(labels.laplacians.is_empty() && labels.hessians.entries.is_empty());
+    if has_second && labels.at.iter().any(Option::is_some) {
+        notes.push("second derivatives are read at the point, not at the `at_` columns".to_owned());
     }
     let partly_ambient = labels.derivatives.iter().any(|set| {
         let columns = &set.components.columns;

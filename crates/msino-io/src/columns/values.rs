@@ -1,7 +1,8 @@
 //! Decides which columns are the values.
 
 use super::finder::Finder;
-use super::names::{Meaning, is_rotation_value};
+use super::names::{Meaning, QUATERNION, rotation_name};
+use super::rotation::{Rotation, matrix_names};
 use crate::error::{listed, quoted};
 use crate::{Error, Result, Table};
 
@@ -11,14 +12,37 @@ pub(super) struct Value {
     pub column: Option<usize>,
 }
 
-const NO_ROTATIONS: &str = "values that are rotations are not fitted";
+/// The outputs, which are the entries of a matrix if there is a rotation.
+#[derive(Default)]
+pub(super) struct Chosen {
+    pub values: Vec<Value>,
+    pub rotation: Option<Rotation>,
+}
+
+impl Chosen {
+    fn numbers(values: Vec<Value>) -> Self {
+        Self {
+            values,
+            rotation: None,
+        }
+    }
+
+    fn rotation(finder: &mut Finder, name: &str) -> Result<Self> {
+        let rotation = Rotation::take(finder, name)?;
+        let names = matrix_names(&rotation.name).into_iter();
+        Ok(Self {
+            values: names.map(|name| Value { name, column: None }).collect(),
+            rotation: Some(rotation),
+        })
+    }
+}
 
 /// The columns that the user named, which wins over every other reading of them.
 pub(super) fn named(
     finder: &mut Finder,
     names: &[String],
     notes: &mut Vec<String>,
-) -> Result<Vec<Value>> {
+) -> Result<Chosen> {
     let mut values: Vec<Value> = Vec::new();
     for name in names {
         if values.iter().any(|value| value.name == *name) {
@@ -27,20 +51,24 @@ pub(super) fn named(
                 quoted(name)
             )));
         }
-        if finder.find(name)?.is_none() && finder.find(&format!("{name}_qw"))?.is_some() {
-            return Err(Error::layout(format!(
-                "{} is a rotation; {NO_ROTATIONS}",
-                quoted(name)
-            )));
+        if finder.find(name)?.is_none() && Rotation::parts(finder, name)? > 0 {
+            if names.len() > 1 {
+                return Err(Error::layout(format!(
+                    "{} is a rotation, so it must be the only value",
+                    quoted(name)
+                )));
+            }
+            return Chosen::rotation(finder, name);
         }
         let column = finder.require(name, "--values")?;
         values.push(take(finder, column));
     }
-    if names.iter().any(|name| is_rotation_value(name)) {
-        notes
-            .push("quaternion values are fitted as separate numbers, not as a rotation".to_owned());
+    if let Some(name) = names.iter().find_map(|name| rotation_name(name)) {
+        notes.push(format!(
+            "quaternion values are fitted as separate numbers; --values {name} fits a rotation"
+        ));
     }
-    Ok(values)
+    Ok(Chosen::numbers(values))
 }
 
 fn take(finder: &mut Finder, column: usize) -> Value {
@@ -51,9 +79,22 @@ fn take(finder: &mut Finder, column: usize) -> Value {
     }
 }
 
-/// The one column that can be a value, or else the one value whose derivatives are given.
-pub(super) fn only(finder: &mut Finder, meanings: &[(usize, Meaning)]) -> Result<Value> {
+/// The one column or quaternion that can be a value, or else the one value whose derivatives are given.
+pub(super) fn only(finder: &mut Finder, meanings: &[(usize, Meaning)]) -> Result<Chosen> {
     let table = finder.table;
+    let quaternions = meanings.iter().filter_map(|(_, meaning)| match meaning {
+        Meaning::RotationValue(name) => Some(*name),
+        _ => None,
+    });
+    let mut rotations: Vec<&str> = Vec::new();
+    for name in quaternions.clone() {
+        let known = rotations
+            .iter()
+            .any(|known| known.eq_ignore_ascii_case(name));
+        if !known && Rotation::parts(finder, name)? == QUATERNION.len() {
+            rotations.push(name);
+        }
+    }
     let plain = meanings
         .iter()
         .filter(|(_, meaning)| matches!(meaning, Meaning::Plain));
@@ -65,41 +106,39 @@ pub(super) fn only(finder: &mut Finder, meanings: &[(usize, Meaning)]) -> Result
             .iter()
             .any(|number| !number.is_nan())
     });
-    let others = candidates.len() > 1;
+    let others = candidates.len() + rotations.len() > 1;
     for index in candidates.extract_if(.., |&mut column| is_index(table, column, others)) {
         finder.assign(index, "ignored (row numbers)");
     }
-    match candidates[..] {
-        [column] => return Ok(take(finder, column)),
-        [] => {}
+    match (&candidates[..], &rotations[..]) {
+        (&[column], []) => return Ok(Chosen::numbers(vec![take(finder, column)])),
+        ([], [name]) => return Chosen::rotation(finder, name),
+        ([], []) => {}
         _ => {
-            let names = listed(candidates.iter().map(|&column| finder.name(column)));
+            let names = candidates.iter().map(|&column| finder.name(column));
+            let names = listed(names.chain(rotations));
             return Err(Error::layout(format!(
                 "several columns could be the value: {names}; choose with --values"
             )));
         }
     }
     let differentiated = meanings.iter().find_map(|(_, meaning)| match meaning {
-        Meaning::Derivative { of, .. } => Some(*of),
         Meaning::Load { .. } => Some("u"),
-        _ => None,
+        _ => meaning.differentiated(),
     });
     if let Some(name) = differentiated {
-        return Ok(match finder.find(name)? {
+        let value = match finder.find(name)? {
             Some(column) => take(finder, column),
             None => Value {
                 name: name.to_owned(),
                 column: None,
             },
-        });
+        };
+        return Ok(Chosen::numbers(vec![value]));
     }
-    if meanings
-        .iter()
-        .any(|(_, meaning)| matches!(meaning, Meaning::RotationValue))
-    {
-        return Err(Error::layout(format!(
-            "there is no value column, and {NO_ROTATIONS}"
-        )));
+    // Taking part of a quaternion fails, and names a column that it lacks.
+    if let Some(name) = quaternions.clone().next() {
+        return Chosen::rotation(finder, name);
     }
     // A column of text is likely the value, written in a way that was not understood.
     plain

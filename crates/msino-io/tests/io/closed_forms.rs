@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use msino_geometry::{Surface, SurfacePoint, TriangleMesh};
-use msino_io::{On, Queries, Reading, Table};
+use msino_io::{Answers, On, Queries, Reading, Table};
 
 use crate::support::{assert_close, assert_refused, dot, on, samples, table};
 
@@ -14,12 +14,12 @@ fn round_trip(text: &str, reading: &Reading, names: &[&str]) -> Vec<f64> {
     let found = samples(text, reading).unwrap().0;
     assert!(found.directions.is_none());
     let queries = Queries::from_table(&table(text).unwrap(), &found.domain).unwrap();
-    let predicted: Table = queries.into_table(
-        &found.names,
-        &found.values,
-        found.gradients.as_deref(),
-        None,
-    );
+    let predicted: Table = queries.into_table(Answers {
+        names: &found.names,
+        values: &found.values,
+        gradients: found.gradients.as_deref(),
+        ..Answers::default()
+    });
     names
         .iter()
         .flat_map(|name| predicted.column(name).unwrap().to_vec())

@@ -4,7 +4,7 @@
 //! along the domain's geodesics.
 
 use msino_geometry::{Domain, Embedding, So3, Torus};
-use msino_io::{On, Queries, Reading, Samples, Table};
+use msino_io::{Answers, On, Queries, Reading, Samples, Table};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
@@ -289,7 +289,13 @@ fn whole_gradients_are_in_the_frame_and_predictions_invert_them() {
         let queries = Queries::from_table(&table, &samples.domain).unwrap();
         assert_eq!(queries.points, samples.points);
         let (gradients, laplacians) = (samples.gradients.as_deref(), Some(&samples.values[..]));
-        let predicted = queries.into_table(&samples.names, &samples.values, gradients, laplacians);
+        let predicted = queries.into_table(Answers {
+            names: &samples.names,
+            values: &samples.values,
+            gradients,
+            laplacians,
+            ..Answers::default()
+        });
         assert_eq!(
             predicted.names(),
             [table.names(), &["laplacian_u".into(), "laplacian_v".into()]].concat()

@@ -113,7 +113,7 @@ fn faults_name_the_file_line_and_cause() {
 
 #[test]
 fn long_tables_keep_their_order_lines_and_groups() {
-    const ROWS: usize = 650_000;
+    const ROWS: usize = 700_000;
     let mut text = "x1;u;site\r\n".to_owned();
     for row in 0..ROWS {
         write!(text, "{row};{row},5;site {}\r\n\r\n", row % 7).unwrap();

@@ -12,7 +12,7 @@ pub const MAX_COLUMNS: usize = 10_000;
 /// Coordinates `x1`..`xn` of a point.
 pub const MAX_COORDINATES: usize = 64;
 
-/// Numbers in the Hessians of a table: rows × dimension² × values.
+/// Numbers in the Hessians of a table: samples × dimension² × values.
 pub const MAX_HESSIAN_NUMBERS: usize = 1 << 29;
 
 /// Bytes that compressed data may always expand to.

@@ -8,6 +8,7 @@ use super::convert::Converter;
 use super::hessian::{AxisSet, Given};
 use super::hessian_columns::Entry;
 use crate::error::quoted;
+use crate::limits::MAX_HESSIAN_NUMBERS;
 use crate::{Error, Result};
 
 /// How far the two orders of a pair of axes may differ, as a share of the row's largest entry:
@@ -36,12 +37,26 @@ impl Converter<'_> {
         let mut lost_axis = false;
         let entries = &self.labels.hessians.entries;
         for entries in entries.chunk_by(|a, b| a.output == b.output) {
-            for piece in axes.pieces(&self.given(entries, row, vectors.len() / dimension)?)? {
+            let pieces = axes.pieces(&self.given(entries, row, vectors.len() / dimension)?)?;
+            self.check_size(pieces.len())?;
+            for piece in pieces {
                 lost_axis |= piece.lost_axis;
                 batch.label_hessian(entries[0].output, &piece);
             }
         }
         batch.lost_axes += usize::from(lost_axis);
+        Ok(())
+    }
+
+    /// Hessians are stored whole, so a few columns can ask for much memory.
+    fn check_size(&self, samples_per_row: usize) -> Result<()> {
+        let each = self.chart.domain.dimension().pow(2) * self.labels.values.len();
+        let numbers = (self.table.len() * samples_per_row).saturating_mul(each);
+        if numbers > MAX_HESSIAN_NUMBERS {
+            return Err(Error::limit(format!(
+                "the Hessians of rows like this would hold {numbers} numbers; the limit is {MAX_HESSIAN_NUMBERS}"
+            )));
+        }
         Ok(())
     }
 

@@ -1,10 +1,6 @@
 //! The columns that hold entries of Hessians.
 
-use msino_geometry::{Domain, Embedding};
-
 use super::axes::Axes;
-use crate::limits::MAX_HESSIAN_NUMBERS;
-use crate::{Error, Result};
 
 /// One output's Hessian on two axes, which are counted through all the families.
 pub(super) struct Entry {
@@ -32,16 +28,5 @@ impl HessianColumns {
         }
         self.families.push(family.clone());
         Some(earlier + axis)
-    }
-
-    /// Refuses a table whose Hessians, which are stored whole, would be too large.
-    pub fn check_size(&self, domain: &Domain, rows: usize, outputs: usize) -> Result<()> {
-        let numbers = rows.saturating_mul(domain.dimension().pow(2) * outputs);
-        if !self.entries.is_empty() && numbers > MAX_HESSIAN_NUMBERS {
-            return Err(Error::limit(format!(
-                "the Hessians would hold {numbers} numbers; the limit is {MAX_HESSIAN_NUMBERS}"
-            )));
-        }
-        Ok(())
     }
 }

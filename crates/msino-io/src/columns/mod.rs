@@ -18,6 +18,7 @@ mod names;
 mod optional;
 mod point_columns;
 mod read;
+mod roles;
 mod rotation;
 mod values;
 

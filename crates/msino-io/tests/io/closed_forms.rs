@@ -27,7 +27,7 @@ fn round_trip(text: &str, reading: &Reading, names: &[&str]) -> Vec<f64> {
 }
 
 /// A grid in the plane z = 2x - y, as a mesh and as a cloud.
-fn planes() -> [Arc<Surface>; 2] {
+pub fn planes() -> [Arc<Surface>; 2] {
     let vertices: Vec<_> = (0..36)
         .map(|index| [f64::from(index % 6), f64::from(index / 6)])
         .map(|[x, y]| [x, y, 2.0 * x - y])

@@ -4,7 +4,7 @@ use msino_io::{On, Reading};
 
 use crate::support::{assert_close, assert_refused, on, samples};
 
-fn values(names: &[&str]) -> Reading {
+pub fn values(names: &[&str]) -> Reading {
     Reading {
         values: names.iter().map(|name| name.to_string()).collect(),
         ..Reading::default()
@@ -18,8 +18,8 @@ fn every_column_is_reported_with_its_role() {
     let (found, lines) = samples(text, &Reading::default()).unwrap();
     let expected = "column 1: ignored (row numbers)\nStation: ignored (text)\nLAT, LON: point (sphere)\nTemp: value\n\
                     dtemp_dEAST: gradient of Temp\nweight: weight\n\
-                    laplacian_temp, d2temp_deast_deast: ignored (second derivatives are not fitted)\n\
-                    p_qw: ignored (values that are rotations are not fitted)\nextrapolated: ignored";
+                    laplacian_temp: Laplacian of Temp\nd2temp_deast_deast: covariant Hessian of Temp\n\
+                    p_qw: ignored (p is not a value)\nextrapolated: ignored";
     assert_eq!(lines, expected);
     assert_eq!(
         (found.names, found.values, found.weights),
@@ -88,9 +88,58 @@ fn unclear_columns_are_refused() {
     let cases: [(&[&str], &str, &[&str]); _] = [
         (&[], "a,b", &["`a`, `b`", "--values"]),
         (&[], "weight", &["no column is left"]),
-        (&[], "laplacian_u", &["no column is left"]),
-        (&[], "u_qw,u_qx,u_qy,u_qz", &["rotations"]),
-        (&["u"], "u_qw,u_qx,u_qy,u_qz", &["rotation"]),
+        (
+            &[],
+            "height,laplacian_u",
+            &["`laplacian_u`", "`laplacian_height`"],
+        ),
+        (
+            &[],
+            "u,laplacian_u,Laplacian_U",
+            &["`Laplacian_U`", "repeats"],
+        ),
+        (&[], "u,d2u_deast_dlat", &["`d2u_deast_dlat`", "`north`"]),
+        (
+            &[],
+            "u,d2u_deast",
+            &["`d2u_deast`", "`d2<value>_d<axis>_d<axis>`"],
+        ),
+        (&["u"], "u,d2u_xx", &["`d2u_xx`", "no axis"]),
+        (
+            &[],
+            "u,d2u_deast_deast,d2u_dx_dx",
+            &["`d2u_dx_dx`", "one form"],
+        ),
+        (
+            &[],
+            "u,d2u_dx_dy,d2u_dx_dx",
+            &["line 2", "`x` and `y`", "right angles"],
+        ),
+        (&[], "u_qw,u_qx,u_qy", &["`u_qz`"]),
+        (&["u"], "u_qx,u_qy,u_qz", &["`u_qw`"]),
+        (&[], "a,u_qw,u_qx,u_qy,u_qz", &["`a`, `u`", "--values"]),
+        (&["a", "u"], "a,u_qw,u_qx,u_qy,u_qz", &["`u`", "only value"]),
+        (
+            &[],
+            "u_qw,u_qx,u_qy,u_qz,du_deast",
+            &["`du_deast`", "rotation"],
+        ),
+        (
+            &["u"],
+            "u_qw,u_qx,u_qy,u_qz,du_qw_deast",
+            &["`du_qw_deast`", "rotation"],
+        ),
+        (
+            &["u"],
+            "u_qw,u_qx,u_qy,u_qz,laplacian_u",
+            &["`laplacian_u`", "rotation"],
+        ),
+        (
+            &["u"],
+            "u_qw,u_qx,u_qy,u_qz,d2u_r11_dx_dx",
+            &["`d2u_r11_dx_dx`", "rotation"],
+        ),
+        (&["u"], "u_qw,u_qx,u_qy,u_qz,force_x", &["`force_x`"]),
         (&["v"], "u", &["`v`", "`u`"]),
         (&["u", "u"], "u", &["twice"]),
         (&[], "u,du_dlat", &["`du_dlat`", "`east`"]),

@@ -1,13 +1,17 @@
 //! Tests of reading and writing, through the public interface.
 
+mod cases;
 mod closed_forms;
 mod columns;
 mod damaged;
 mod fixtures;
 mod gradients;
+mod hessians;
 mod meshes;
 mod points;
 mod real_files;
+mod rotations;
+mod second_derivatives;
 mod support;
 mod tables;
 mod vertex_values;

@@ -1,3 +1,9 @@
-//! Tests of the geometry against closed forms.
+//! Integration tests of `msino-geometry`.
 
+mod domains;
+mod encodings;
+mod manifold_checks;
+mod manifolds;
+mod rotations;
+mod support;
 mod surfaces;

@@ -11,7 +11,7 @@ use crate::SparseMatrix;
 
 /// Points on a surface, with no connectivity. Use it through [`Surface`](crate::Surface).
 ///
-/// Each point gets a plane fitted to its 30 nearest neighbours, and its Voronoi cell in that plane.
+/// Each point gets a tangent plane from its 30 nearest neighbours, and its Voronoi cell there.
 /// Repeated points count once, and only differences of coordinates enter.
 ///
 /// ```

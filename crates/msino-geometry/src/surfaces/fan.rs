@@ -1,6 +1,6 @@
 //! The tangent plane at one point of a cloud, and the Delaunay triangles around it there.
 
-use nalgebra::{Matrix3, Vector2};
+use nalgebra::{Matrix3, Matrix6, Vector2, Vector6};
 
 use super::element::Element;
 use super::sites::Sites;
@@ -65,9 +65,9 @@ impl Fan {
                 .iter()
                 .map(|&(index, _)| (index, offset(index)))
                 .collect();
-            let is_line;
-            (fan.normal, is_line) = fit_plane(&offsets);
+            let (normal, is_line) = fit_plane(&offsets);
             if !is_line || count == NEIGHBOURHOODS[1] {
+                fan.normal = correct_for_bending(normal, &offsets);
                 fan.triangulate(&offsets);
                 fan.area *= radius * radius;
                 break;
@@ -113,7 +113,7 @@ impl Fan {
                 let element =
                     Element::from_corners([Vector::zeros(), a.flat.push(0.0), b.flat.push(0.0)]);
                 cell_area += element.cell_area(0);
-mixed_area += element.corner_area(0, Mass::Voronoi);
+                mixed_area += element.corner_area(0, Mass::Voronoi);
                 wedges.push(Wedge {
                     ends: [start, end],
                     weights: [element.weights[0], element.weights[2]],
@@ -121,7 +121,11 @@ mixed_area += element.corner_area(0, Mass::Voronoi);
             }
         }
         self.is_boundary = wedges.is_empty() || wedges.len() < hull.len();
-self.area = if self.is_boundary { mixed_area } else { cell_area };
+        self.area = if self.is_boundary {
+            mixed_area
+        } else {
+            cell_area
+        };
         self.wedges = wedges.into();
     }
 }
@@ -138,6 +142,26 @@ fn fit_plane(offsets: &[(u32, Vector)]) -> (Vector, bool) {
     order.sort_by(|&a, &b| eigen.eigenvalues[a].total_cmp(&eigen.eigenvalues[b]));
     let is_line = eigen.eigenvalues[order[1]] < LINE_VARIANCE * eigen.eigenvalues[order[2]];
     (eigen.eigenvectors.column(order[0]).normalize(), is_line)
+}
+
+/// The normal, at the centre, of a quadratic fitted to the heights above a plane.
+///
+/// The plane itself is tangent near the neighbours' mean, which at a boundary is far to one side.
+fn correct_for_bending(normal: Vector, offsets: &[(u32, Vector)]) -> Vector {
+    let [first, second] = frame_of(normal);
+    // The ridge settles terms that the neighbours leave open, in favour of the plane.
+    let mut products = Matrix6::from_diagonal(&Vector6::new(0.0, 1e-6, 1e-6, 0.03, 0.03, 0.03));
+    let mut moments = Vector6::zeros();
+    for (_, offset) in offsets {
+        let (x, y) = (offset.dot(&first), offset.dot(&second));
+        let terms = Vector6::new(1.0, x, y, x * x, x * y, y * y);
+        products += terms * terms.transpose();
+        moments += terms * offset.dot(&normal);
+    }
+    products.cholesky().map_or(normal, |factor| {
+        let fit = factor.solve(&moments);
+        (normal - first * fit[1] - second * fit[2]).normalize()
+    })
 }
 
 /// The hull of the inverted points, counter-clockwise, by the monotone chain.

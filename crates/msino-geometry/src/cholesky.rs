@@ -2,12 +2,13 @@
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::sparse::linalg::SupernodalThreshold;
-use faer::sparse::linalg::cholesky::supernodal::SupernodalLltRef;
+use faer::sparse::linalg::cholesky::supernodal::{SupernodalLltRef, SupernodeRef};
 use faer::sparse::linalg::cholesky::{
     CholeskySymbolicParams, SymbolicCholesky, SymbolicCholeskyRaw, SymmetricOrdering,
     factorize_symbolic_cholesky,
 };
 use faer::sparse::{SparseColMatRef, SymbolicSparseColMatRef};
+use faer::traits::pulp::{Arch, Simd, WithSimd};
 use faer::{Par, Side};
 
 use crate::{SparseMatrix, SurfaceError};
@@ -83,54 +84,70 @@ impl Cholesky {
             unreachable!("the factorisation was forced to be supernodal");
         };
         let factor = SupernodalLltRef::new(symbolic, &self.values);
-        // Each column of L as its index, its diagonal, the entries just below that, and the rest.
-        let columns = (0..symbolic.n_supernodes()).flat_map(|index| {
-            let node = factor.supernode(index);
-            let width = node.val().ncols();
-            (0..width).map(move |offset| {
-                let column = node
-                    .val()
-                    .col(offset)
-                    .try_as_col_major()
-                    .expect("contiguous")
-                    .as_slice();
-                let scattered = node.pattern().iter().zip(&column[width..]);
-                (
-                    node.start() + offset,
-                    column[offset],
-                    &column[offset + 1..width],
-                    scattered,
-                )
-            })
-        });
-        let subtract = |target: &mut [f64; N], factor: f64, source: &[f64; N]| {
-            for lane in 0..N {
-                target[lane] -= factor * source[lane];
-            }
-        };
-        columns
-            .clone()
-            .for_each(|(index, diagonal, adjacent, scattered)| {
-                let solved = rows[index].map(|value| value / diagonal);
+        Arch::new().dispatch(Substitution { factor, rows });
+    }
+}
+
+/// Forward and then backward substitution, compiled for the processor's widest vectors.
+struct Substitution<'a, const N: usize> {
+    factor: SupernodalLltRef<'a, u32, f64>,
+    rows: &'a mut [[f64; N]],
+}
+
+impl<const N: usize> WithSimd for Substitution<'_, N> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        let (rows, nodes) = (self.rows, 0..self.factor.symbolic().n_supernodes());
+        for node in nodes.clone() {
+            let node = self.factor.supernode(node);
+            for offset in 0..node.val().ncols() {
+                let (index, (scale, adjacent, scattered)) =
+                    (node.start() + offset, column(node, offset));
+                let solved = rows[index].map(|value| value * scale);
                 rows[index] = solved;
                 for (row, &entry) in rows[index + 1..].iter_mut().zip(adjacent) {
                     subtract(row, entry, &solved);
                 }
-                for (&row, &entry) in scattered {
+                for (&row, &entry) in node.pattern().iter().zip(scattered) {
                     subtract(&mut rows[row as usize], entry, &solved);
                 }
-            });
-        columns
-            .rev()
-            .for_each(|(index, diagonal, adjacent, scattered)| {
+            }
+        }
+        for node in nodes.rev() {
+            let node = self.factor.supernode(node);
+            for offset in (0..node.val().ncols()).rev() {
+                let (index, (scale, adjacent, scattered)) =
+                    (node.start() + offset, column(node, offset));
                 let mut sum = rows[index];
-                for (&row, &entry) in scattered {
+                for (&row, &entry) in node.pattern().iter().zip(scattered) {
                     subtract(&mut sum, entry, &rows[row as usize]);
                 }
                 for (row, &entry) in rows[index + 1..].iter().zip(adjacent) {
                     subtract(&mut sum, entry, row);
                 }
-                rows[index] = sum.map(|value| value / diagonal);
-            });
+                rows[index] = sum.map(|value| value * scale);
+            }
+        }
+    }
+}
+
+/// One column of L: its diagonal's reciprocal, its entries within the supernode, and those below.
+#[inline(always)]
+fn column(node: SupernodeRef<'_, u32, f64>, offset: usize) -> (f64, &[f64], &[f64]) {
+    let entries = node
+        .val()
+        .col(offset)
+        .try_as_col_major()
+        .expect("columns are contiguous");
+    let (within, below) = entries.as_slice().split_at(node.val().ncols());
+    (within[offset].recip(), &within[offset + 1..], below)
+}
+
+#[inline(always)]
+fn subtract<const N: usize>(target: &mut [f64; N], factor: f64, source: &[f64; N]) {
+    for lane in 0..N {
+        target[lane] -= factor * source[lane];
     }
 }

@@ -47,9 +47,9 @@ pub(super) fn lowest(
     }
 }
 
-/// About the size of basis that a surface needs.
+/// About the size of basis that real meshes need, so that convergence is seldom checked twice.
 fn usual_columns(count: usize) -> usize {
-    3 * count + 12 * WIDTH
+    2 * count + (144 * count).isqrt() + 7 * WIDTH
 }
 
 /// Approximate eigenpairs, with the vectors as columns of coefficients in the basis.
@@ -80,7 +80,9 @@ impl<'a> Krylov<'a> {
         let mut generator = StdRng::seed_from_u64(0);
         for _ in 0..chains {
             let random_row = |_| from_fn(|_| generator.random_range(-1.0..1.0));
-            krylov.append(factor.order().iter().map(random_row).collect())?;
+            let mut panel: Panel = factor.order().iter().map(random_row).collect();
+            panel.resize(panel.len().next_multiple_of(WIDTH), [0.0; WIDTH]);
+            krylov.append(panel)?;
         }
         Ok(krylov)
     }

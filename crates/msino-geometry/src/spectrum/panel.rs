@@ -1,5 +1,7 @@
 //! Tall matrices of eight columns, stored row by row so that one row fills a cache line.
 
+use std::array::from_fn;
+
 use faer::traits::pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
 
@@ -7,6 +9,7 @@ pub(super) const WIDTH: usize = 8;
 const ROWS_PER_TASK: usize = 512;
 
 pub(super) type Row = [f64; WIDTH];
+/// Padded with rows of zeros to a multiple of [`WIDTH`], so that the kernels see whole tiles.
 pub(super) type Panel = Vec<Row>;
 pub(super) type Block = [Row; WIDTH];
 
@@ -47,8 +50,8 @@ pub(super) fn multiply(panel: &mut [Row], block: &Block) {
     }
 }
 
-// Both kernels take one register's worth of columns at a time. That needs eight live registers,
-// which every instruction set has.
+// With L lanes in a register, both kernels keep a tile of L whole rows in eight registers.
+// Register i holds part i % (8 / L) of the tile's row i / (8 / L).
 
 struct InnerProduct<'a> {
     left: &'a [Row],
@@ -60,17 +63,25 @@ impl WithSimd for InnerProduct<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Block {
+        const ROWS_IN_CACHE: usize = 128;
+        let parts = WIDTH / S::F64_LANES;
         let mut product = ZERO;
-        for part in 0..WIDTH / S::F64_LANES {
-            let mut sums = [simd.splat_f64s(0.0); WIDTH];
-            for (left, right) in self.left.iter().zip(self.right) {
-                let right = S::as_simd_f64s(right).0[part];
-                for (sum, &left) in sums.iter_mut().zip(left) {
-                    *sum = simd.mul_add_e_f64s(simd.splat_f64s(left), right, *sum);
+        for (left, right) in self
+            .left
+            .chunks(ROWS_IN_CACHE)
+            .zip(self.right.chunks(ROWS_IN_CACHE))
+        {
+            for (index, tile) in product.chunks_exact_mut(S::F64_LANES).enumerate() {
+                let tile = S::as_mut_simd_f64s(tile.as_flattened_mut()).0;
+                let mut sums: [_; WIDTH] = from_fn(|register| tile[register]);
+                for (left, right) in left.iter().zip(right) {
+                    let (left, right) = (&left[index * S::F64_LANES..], S::as_simd_f64s(right).0);
+                    for (register, sum) in sums.iter_mut().enumerate() {
+                        let factor = simd.splat_f64s(left[register / parts]);
+                        *sum = simd.mul_add_e_f64s(factor, right[register % parts], *sum);
+                    }
                 }
-            }
-            for (row, sum) in product.iter_mut().zip(sums) {
-                S::as_mut_simd_f64s(row).0[part] = sum;
+                tile.copy_from_slice(&sums);
             }
         }
         product
@@ -88,15 +99,19 @@ impl WithSimd for AddProduct<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        for part in 0..WIDTH / S::F64_LANES {
-            let factors: [_; WIDTH] =
-                std::array::from_fn(|row| S::as_simd_f64s(&self.block[row]).0[part]);
-            for (target, source) in self.target.iter_mut().zip(self.source) {
-                let sum = &mut S::as_mut_simd_f64s(target).0[part];
-                for (&source, &factor) in source.iter().zip(&factors) {
-                    *sum = simd.mul_add_e_f64s(simd.splat_f64s(source), factor, *sum);
+        let parts = WIDTH / S::F64_LANES;
+        let tiles = self.target.chunks_exact_mut(S::F64_LANES);
+        for (tile, source) in tiles.zip(self.source.chunks_exact(S::F64_LANES)) {
+            let tile = S::as_mut_simd_f64s(tile.as_flattened_mut()).0;
+            let mut sums: [_; WIDTH] = from_fn(|register| tile[register]);
+            for (column, row) in self.block.iter().enumerate() {
+                let row = S::as_simd_f64s(row).0;
+                for (register, sum) in sums.iter_mut().enumerate() {
+                    let factor = simd.splat_f64s(source[register / parts][column]);
+                    *sum = simd.mul_add_e_f64s(factor, row[register % parts], *sum);
                 }
             }
+            tile.copy_from_slice(&sums);
         }
     }
 }

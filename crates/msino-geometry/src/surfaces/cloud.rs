@@ -12,7 +12,7 @@ use crate::SparseMatrix;
 /// Points on a surface, with no connectivity. Use it through [`Surface`](crate::Surface).
 ///
 /// Each point gets a tangent plane from its 30 nearest neighbours, and its Voronoi cell there.
-/// Repeated points count once, and only differences of coordinates enter.
+/// Repeated points count once, strays get no area, and only differences of coordinates enter.
 ///
 /// ```
 /// use msino_geometry::{PointCloud, Surface, TriangleMesh};
@@ -33,7 +33,7 @@ pub struct PointCloud {
 #[derive(Clone, Debug)]
 struct Neighbourhoods {
     representatives: Vec<u32>,
-    /// Empty for a repeat.
+    /// Empty for a repeat or a stray.
     fans: Vec<Fan>,
     mean_edge_length: f64,
 }
@@ -65,12 +65,18 @@ impl PointCloud {
                     Fan::empty()
                 }
             };
-            let fans: Vec<Fan> = sites
+            let mut fans: Vec<Fan> = sites
                 .representatives
                 .par_iter()
                 .enumerate()
                 .map(fan)
                 .collect();
+            let strays: Vec<usize> = (0..fans.len())
+                .filter(|&point| fans[point].is_stray(&fans))
+                .collect();
+            strays
+                .into_iter()
+                .for_each(|point| fans[point] = Fan::empty());
             let (mut total, mut count) = (0.0, 0.0f64);
             for (&centre, fan) in self.points.iter().zip(&fans) {
                 for end in fan.wedges.iter().flat_map(|wedge| wedge.ends) {

@@ -24,6 +24,8 @@ pub(super) struct IntrinsicMesh {
     vertices: usize,
     pub faces: Vec<[u32; 3]>,
     pub lengths: Vec<[f64; 3]>,
+    /// The weight of each side in its own triangle, kept because flipping reads it many times.
+    weights: Vec<[f64; 3]>,
     /// One half on a cover, which holds the surface twice.
     share: f64,
 }
@@ -46,6 +48,10 @@ impl IntrinsicMesh {
         Self {
             vertices: mesh.vertices().len(),
             faces: mesh.faces().to_vec(),
+            weights: lengths
+                .par_iter()
+                .map(|&sides| Element::from_lengths(sides).weights)
+                .collect(),
             lengths,
             share: 1.0,
         }
@@ -61,17 +67,23 @@ impl IntrinsicMesh {
             intrinsic
                 .faces
                 .extend(mesh.faces().iter().map(|&[a, b, c]| [a, c, b]));
-            intrinsic.lengths.extend_from_within(..);
-            intrinsic.lengths[mesh.faces().len()..]
-                .iter_mut()
-                .for_each(|sides| sides.reverse());
+            for sides in [&mut intrinsic.lengths, &mut intrinsic.weights] {
+                sides.extend_from_within(..);
+                sides[mesh.faces().len()..]
+                    .iter_mut()
+                    .for_each(|back| back.reverse());
+            }
         }
         intrinsic.flip_until_delaunay(glue(mesh, needs_cover));
         intrinsic
     }
 
+    #[inline]
     pub fn element(&self, face: usize) -> Element {
-        Element::from_lengths(self.lengths[face]).scaled(self.share)
+        let mut element = Element::from_lengths(self.lengths[face]);
+        element.weights = self.weights[face].map(|weight| self.share * weight);
+        element.area *= self.share;
+        element
     }
 
     pub fn operator(&self, mass: Mass) -> LaplaceOperator {
@@ -79,7 +91,7 @@ impl IntrinsicMesh {
     }
 
     fn is_delaunay(&self, side: usize, twin: usize) -> bool {
-        let weight = |side: usize| Element::from_lengths(self.lengths[side / 3]).weights[side % 3];
+        let weight = |side: usize| self.weights.as_flattened()[side];
         side / 3 == twin / 3 || weight(side) + weight(twin) >= LEAST_WEIGHT
     }
 
@@ -106,17 +118,16 @@ impl IntrinsicMesh {
         let outer = [next(side), next(next(side)), next(twin), next(next(twin))];
         let [bc, ca, ad, db] = outer.map(|side| self.lengths.as_flattened()[side]);
         let [b, c, a, d] = outer.map(|side| self.faces.as_flattened()[side]);
-        let opposite_angle = |side: usize| {
-            0.5f64.atan2(Element::from_lengths(self.lengths[side / 3]).weights[side % 3])
-        };
+        let opposite_angle = |side: usize| 0.5f64.atan2(self.weights.as_flattened()[side]);
         let angle_at_a = opposite_angle(outer[0]) + opposite_angle(outer[3]);
         let cd = ((ca - ad).powi(2) + 4.0 * ca * ad * (0.5 * angle_at_a).sin().powi(2)).sqrt();
-        let triangles = [[cd, ca, ad], [cd, db, bc]];
-        if !triangles
-            .iter()
-            .all(|&lengths| Element::from_lengths(lengths).area > 0.0)
-        {
+        let elements = [[cd, ca, ad], [cd, db, bc]].map(Element::from_lengths);
+        if !elements.iter().all(|element| element.area > 0.0) {
             return None;
+        }
+        for (first, mut element) in [side, twin].into_iter().zip(elements) {
+            element.weights.rotate_right(first % 3);
+            self.weights[first / 3] = element.weights;
         }
         // Where each of `outer` goes. Two of them may be glued to each other.
         let moved = [outer[3], outer[0], outer[1], outer[2]];

@@ -48,6 +48,7 @@ impl Element {
         Self::new(squared_lengths, area_vector(corners).norm())
     }
 
+    #[inline]
     pub fn from_lengths(lengths: [f64; 3]) -> Self {
         // Heron's formula, bracketed by size so that needles keep their digits.
         let [x, y, z] = lengths;
@@ -58,15 +59,6 @@ impl Element {
         );
         let product = (a + (b + c)) * (c - (a - b)) * (c + (a - b)) * (a + (b - c));
         Self::new([x * x, y * y, z * z], 0.25 * product.sqrt())
-    }
-
-    /// The same triangle, counting only for `share` of itself.
-    pub fn scaled(self, share: f64) -> Self {
-        Self {
-            weights: self.weights.map(|weight| share * weight),
-            area: share * self.area,
-            ..self
-        }
     }
 
     /// The signed area between a corner, the midpoints of its sides and the circumcentre.

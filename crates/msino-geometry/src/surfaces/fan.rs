@@ -13,6 +13,9 @@ const NEIGHBOURHOODS: [usize; 2] = [30, 120];
 /// A neighbourhood is a line if its second variance is under this share of its first.
 const LINE_VARIANCE: f64 = 0.03;
 
+/// A point is a stray if its neighbourhood is this much wider than that of a point it is joined to.
+const STRAY_RATIO: f64 = 10.0;
+
 /// One triangle of a fan, without the centre.
 #[derive(Clone, Debug)]
 pub(super) struct Wedge {
@@ -29,6 +32,8 @@ pub(super) struct Fan {
     /// The area of the centre's Voronoi cell, or its mixed Voronoi area if the cell is open.
     pub area: f64,
     pub is_boundary: bool,
+    /// The distance to the farthest neighbour that was considered.
+    radius: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -46,6 +51,7 @@ impl Fan {
             wedges: Box::default(),
             area: 0.0,
             is_boundary: true,
+            radius: f64::INFINITY,
         }
     }
 
@@ -70,10 +76,17 @@ impl Fan {
                 fan.normal = correct_for_bending(normal, &offsets);
                 fan.triangulate(&offsets);
                 fan.area *= radius * radius;
+                fan.radius = radius;
                 break;
             }
         }
         fan
+    }
+
+    /// Whether the centre lies far off the surface, where its long triangles would add a false area.
+    pub fn is_stray(&self, fans: &[Self]) -> bool {
+        let mut ends = self.wedges.iter().flat_map(|wedge| wedge.ends);
+        ends.any(|end| self.radius > STRAY_RATIO * fans[end as usize].radius)
     }
 
     /// Inverting the plane about the centre turns empty circles through it into empty half-planes,

@@ -6,7 +6,10 @@ use rayon::prelude::*;
 use rstar::RTree;
 use rstar::primitives::GeomWithData;
 
-/// Two points are one if they are this much closer to each other than to their neighbours.
+/// Coordinates that differ by less than this share of their usual size differ only by rounding.
+const ROUNDING: f64 = 1e-13;
+
+/// Two points are also one if they are this much closer to each other than to their neighbours.
 const MERGE_RATIO: f64 = 1e-3;
 
 /// The neighbour whose distance sets the scale for merging.
@@ -20,11 +23,12 @@ pub(super) struct Sites {
 
 impl Sites {
     pub fn new(points: &[[f64; 3]]) -> Self {
+        let step = ROUNDING * median_size(points);
         let mut first_seen = HashMap::with_capacity(points.len());
         let first_copy = |(point, index): (&[f64; 3], u32)| {
             // Adding zero gives -0 and +0 the same bits.
             *first_seen
-                .entry(point.map(|x| (x + 0.0).to_bits()))
+                .entry(point.map(|x| ((x / step).round() + 0.0).to_bits()))
                 .or_insert(index)
         };
         let exact = Self::index(points, points.iter().zip(0..).map(first_copy).collect());
@@ -78,4 +82,17 @@ impl Sites {
             .map(|(site, squared)| (site.data, squared.sqrt()))
             .collect()
     }
+}
+
+/// The median of the points' largest coordinates, leaving out points at the origin.
+fn median_size(points: &[[f64; 3]]) -> f64 {
+    let sizes = points
+        .iter()
+        .map(|&[x, y, z]| x.abs().max(y.abs()).max(z.abs()));
+    let mut sizes: Vec<f64> = sizes.filter(|&size| size > 1e-200).collect();
+    if sizes.is_empty() {
+        return 1.0;
+    }
+    let middle = sizes.len() / 2;
+    *sizes.select_nth_unstable_by(middle, f64::total_cmp).1
 }

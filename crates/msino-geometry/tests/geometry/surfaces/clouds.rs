@@ -74,6 +74,35 @@ fn scan_lines_far_apart_make_one_surface() {
 }
 
 #[test]
+fn strays_add_no_area() {
+    let mut points: Vec<_> = random_sphere(1000)
+        .iter()
+        .map(|point| point.map(|x| x + 4e6))
+        .collect();
+    let clean = cloud(points.clone());
+    points.extend([[0.0; 3], [0.1, 0.0, 0.0], [4e6, 4e6, 4e6 + 50.0]]);
+    let with_strays = cloud(points);
+    assert!(with_strays.vertex_areas()[..1000] == *clean.vertex_areas());
+    assert_eq!(with_strays.vertex_areas()[1000..], [0.0; 3]);
+    assert_eq!(with_strays.mean_edge_length(), clean.mean_edge_length());
+}
+
+#[test]
+fn a_latitude_longitude_grid_is_a_sphere() {
+    let place = |east: f64, south: f64| {
+        let (longitude, colatitude) = (east * PI / 60.0, south * PI / 60.0);
+        [
+            colatitude.sin() * longitude.cos(),
+            colatitude.sin() * longitude.sin(),
+            colatitude.cos(),
+        ]
+    };
+    let globe = cloud(sheet(120, 60, place).0);
+    assert!((globe.area() / (4.0 * PI) - 1.0).abs() < 0.01);
+    assert!(relative_error(&globe.eigenpairs(4).unwrap().values, &[0.0, 2.0, 2.0, 2.0]) < 0.01);
+}
+
+#[test]
 fn separate_objects_are_separate_components() {
     let mut points = random_sphere(500);
     points.extend(

@@ -10,8 +10,11 @@ use super::{Mass, Vector};
 /// The second size is for scans in lines, where all of the first may lie on one line.
 const NEIGHBOURHOODS: [usize; 2] = [30, 120];
 
-/// A neighbourhood is a line if its second variance is under this share of its first.
-const LINE_VARIANCE: f64 = 0.03;
+/// A neighbourhood's breadth is its second variance over its first. Under this, it is a line.
+const LINE_BREADTH: f64 = 0.03;
+
+/// Under this, neighbours that leave the fan open may be a curved line. A half disc has 0.28.
+const ARC_BREADTH: f64 = 0.15;
 
 /// A point is a stray if its neighbourhood is this much wider than that of a point it is joined to.
 const STRAY_RATIO: f64 = 10.0;
@@ -71,12 +74,18 @@ impl Fan {
                 .iter()
                 .map(|&(index, _)| (index, offset(index)))
                 .collect();
-            let (normal, is_line) = fit_plane(&offsets);
-            if !is_line || count == NEIGHBOURHOODS[1] {
-                fan.normal = correct_for_bending(normal, &offsets);
-                fan.triangulate(&offsets);
-                fan.area *= radius * radius;
-                fan.radius = radius;
+            let (normal, breadth) = fit_plane(&offsets);
+            fan.normal = correct_for_bending(normal, &offsets);
+            fan.triangulate(&offsets);
+            fan.area *= radius * radius;
+            fan.radius = radius;
+            if breadth
+                > if fan.is_boundary {
+                    ARC_BREADTH
+                } else {
+                    LINE_BREADTH
+                }
+            {
                 break;
             }
         }
@@ -143,8 +152,8 @@ impl Fan {
     }
 }
 
-/// The normal of the least-squares plane, and whether the points are nearly on a line.
-fn fit_plane(offsets: &[(u32, Vector)]) -> (Vector, bool) {
+/// The normal of the least-squares plane, and the neighbourhood's breadth.
+fn fit_plane(offsets: &[(u32, Vector)]) -> (Vector, f64) {
     let mean = offsets.iter().map(|neighbour| neighbour.1).sum::<Vector>() / offsets.len() as f64;
     let covariance: Matrix3<f64> = offsets
         .iter()
@@ -153,8 +162,8 @@ fn fit_plane(offsets: &[(u32, Vector)]) -> (Vector, bool) {
     let eigen = covariance.symmetric_eigen();
     let mut order = [0, 1, 2];
     order.sort_by(|&a, &b| eigen.eigenvalues[a].total_cmp(&eigen.eigenvalues[b]));
-    let is_line = eigen.eigenvalues[order[1]] < LINE_VARIANCE * eigen.eigenvalues[order[2]];
-    (eigen.eigenvectors.column(order[0]).normalize(), is_line)
+    let breadth = eigen.eigenvalues[order[1]] / eigen.eigenvalues[order[2]];
+    (eigen.eigenvectors.column(order[0]).normalize(), breadth)
 }
 
 /// The normal, at the centre, of a quadratic fitted to the heights above a plane.

@@ -8,6 +8,7 @@ mod gradients;
 mod meshes;
 mod points;
 mod real_files;
+mod reference_geometry;
 mod support;
 mod tables;
 mod vertex_values;

@@ -2,15 +2,18 @@
 
 mod buckets;
 mod cholesky;
+mod coverage;
 mod domain;
 mod embedding;
 mod encodings;
 mod frame;
 mod manifolds;
+mod neighbours;
 mod sparse;
 mod spectrum;
 mod surfaces;
 
+pub use coverage::{Coverage, CoverageError};
 pub use domain::Domain;
 pub use embedding::{Embedding, Factor};
 pub use encodings::{Encoding, FourierFeatures, SphericalHarmonics};
@@ -19,6 +22,7 @@ pub use manifolds::{
     CurvatureBounds, Euclidean, Hyperbolic, KnownEigenfunction, Manifold, ManifoldError, Product,
     Property, PropertyViolation, Se3, So3, Sphere, Torus, check_manifold,
 };
+pub use neighbours::{NeighbourTree, balance_blocks, distinct_rows, spread_rows};
 pub use sparse::SparseMatrix;
 pub use spectrum::Eigenpairs;
 pub use surfaces::{

@@ -131,7 +131,7 @@ impl Samples {
     /// and that the weights are finite, not negative and not all zero.
     pub fn validate(&self) -> Result<()> {
         self.validate_arrays()?;
-        self.check_points()
+        self.check_points(0..self.len())
     }
 
     pub(crate) fn validate_arrays(&self) -> Result<()> {
@@ -193,19 +193,15 @@ impl Samples {
         self.validate().map(|()| self)
     }
 
-    fn check_points(&self) -> Result<()> {
+    pub(crate) fn check_points(&self, rows: impl Iterator<Item = usize>) -> Result<()> {
         /// How far a point may be from its projection: enough for points made in `f32`.
         const ROUNDING: f64 = 1e-4;
         let space = self.domain.space();
         let manifold = space.manifold();
         let mut projected = vec![0.0; space.point_length()];
-        for (row, point) in self
-            .points
-            .chunks_exact(self.domain.point_length())
-            .enumerate()
-        {
+        for row in rows {
             let refuse = |message: String| Error::value(message).at(Place::Row(row));
-            let point = &point[..projected.len()];
+            let point = &self.points[row * self.domain.point_length()..][..projected.len()];
             let inside = match (space, &manifold) {
                 (Domain::Surface(surface), _) => surface.contains(&SurfacePoint::from_slice(point)),
                 // Any angles will do, though projecting would wrap them.

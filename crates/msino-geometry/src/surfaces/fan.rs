@@ -113,7 +113,7 @@ impl Fan {
                 let element =
                     Element::from_corners([Vector::zeros(), a.flat.push(0.0), b.flat.push(0.0)]);
                 cell_area += element.cell_area(0);
-mixed_area += element.corner_area(0, Mass::Voronoi);
+                mixed_area += element.corner_area(0, Mass::Voronoi);
                 wedges.push(Wedge {
                     ends: [start, end],
                     weights: [element.weights[0], element.weights[2]],
@@ -121,7 +121,11 @@ mixed_area += element.corner_area(0, Mass::Voronoi);
             }
         }
         self.is_boundary = wedges.is_empty() || wedges.len() < hull.len();
-self.area = if self.is_boundary { mixed_area } else { cell_area };
+        self.area = if self.is_boundary {
+            mixed_area
+        } else {
+            cell_area
+        };
         self.wedges = wedges.into();
     }
 }

@@ -32,7 +32,10 @@ fn random_points_on_a_sphere_give_its_geometry() {
         .collect();
     assert!(relative_error(gradients.as_flattened(), &exact) < 0.03);
     let laplacian = sphere.laplacian().apply(&height);
-    dbg!(relative_error(&laplacian, &sample(sphere.vertices(), |[_, _, z]| -2.0 * z)));
+    dbg!(relative_error(
+        &laplacian,
+        &sample(sphere.vertices(), |[_, _, z]| -2.0 * z)
+    ));
     assert!(relative_error(&laplacian, &sample(sphere.vertices(), |[_, _, z]| -2.0 * z)) < 0.1);
     for (vertex, position) in sphere.vertices().iter().enumerate() {
         assert!(!sphere.is_boundary(vertex));

@@ -92,7 +92,10 @@ fn mutated_files_are_read_soundly_or_refused_by_name() {
         let path = folder.path().join(name);
         for _ in 0..rounds {
             std::fs::write(&path, mutate(original, &mut rng)).unwrap();
-            match inspect(&path) {
+            let contents = inspect(&path);
+            // Overwriting a file can make the file system wait for the disk.
+            std::fs::remove_file(&path).unwrap();
+            match contents {
                 Err(error) => {
                     assert!(error.file.is_some(), "{error}");
                     refused += 1;

@@ -1,6 +1,6 @@
 //! The tangent plane at one point of a cloud, and the Delaunay triangles around it there.
 
-use nalgebra::{Matrix3, Vector2};
+use nalgebra::{Matrix3, Matrix6, Vector2, Vector6};
 
 use super::element::Element;
 use super::sites::Sites;
@@ -10,8 +10,14 @@ use super::{Mass, Vector};
 /// The second size is for scans in lines, where all of the first may lie on one line.
 const NEIGHBOURHOODS: [usize; 2] = [30, 120];
 
-/// A neighbourhood is a line if its second variance is under this share of its first.
-const LINE_VARIANCE: f64 = 0.03;
+/// A neighbourhood's breadth is its second variance over its first. Under this, it is a line.
+const LINE_BREADTH: f64 = 0.03;
+
+/// Under this, neighbours that leave the fan open may be a curved line. A half disc has 0.28.
+const ARC_BREADTH: f64 = 0.15;
+
+/// A point is a stray if its neighbourhood is this much wider than that of a point it is joined to.
+const STRAY_RATIO: f64 = 10.0;
 
 /// One triangle of a fan, without the centre.
 #[derive(Clone, Debug)]
@@ -29,6 +35,8 @@ pub(super) struct Fan {
     /// The area of the centre's Voronoi cell, or its mixed Voronoi area if the cell is open.
     pub area: f64,
     pub is_boundary: bool,
+    /// The distance to the farthest neighbour that was considered.
+    radius: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -46,6 +54,7 @@ impl Fan {
             wedges: Box::default(),
             area: 0.0,
             is_boundary: true,
+            radius: f64::INFINITY,
         }
     }
 
@@ -65,15 +74,28 @@ impl Fan {
                 .iter()
                 .map(|&(index, _)| (index, offset(index)))
                 .collect();
-            let is_line;
-            (fan.normal, is_line) = fit_plane(&offsets);
-            if !is_line || count == NEIGHBOURHOODS[1] {
-                fan.triangulate(&offsets);
-                fan.area *= radius * radius;
+            let (normal, breadth) = fit_plane(&offsets);
+            fan.normal = correct_for_bending(normal, &offsets);
+            fan.triangulate(&offsets);
+            fan.area *= radius * radius;
+            fan.radius = radius;
+            if breadth
+                > if fan.is_boundary {
+                    ARC_BREADTH
+                } else {
+                    LINE_BREADTH
+                }
+            {
                 break;
             }
         }
         fan
+    }
+
+    /// Whether the centre lies far off the surface, where its long triangles would add a false area.
+    pub fn is_stray(&self, fans: &[Self]) -> bool {
+        let mut ends = self.wedges.iter().flat_map(|wedge| wedge.ends);
+        ends.any(|end| self.radius > STRAY_RATIO * fans[end as usize].radius)
     }
 
     /// Inverting the plane about the centre turns empty circles through it into empty half-planes,
@@ -113,7 +135,7 @@ impl Fan {
                 let element =
                     Element::from_corners([Vector::zeros(), a.flat.push(0.0), b.flat.push(0.0)]);
                 cell_area += element.cell_area(0);
-mixed_area += element.corner_area(0, Mass::Voronoi);
+                mixed_area += element.corner_area(0, Mass::Voronoi);
                 wedges.push(Wedge {
                     ends: [start, end],
                     weights: [element.weights[0], element.weights[2]],
@@ -121,13 +143,17 @@ mixed_area += element.corner_area(0, Mass::Voronoi);
             }
         }
         self.is_boundary = wedges.is_empty() || wedges.len() < hull.len();
-self.area = if self.is_boundary { mixed_area } else { cell_area };
+        self.area = if self.is_boundary {
+            mixed_area
+        } else {
+            cell_area
+        };
         self.wedges = wedges.into();
     }
 }
 
-/// The normal of the least-squares plane, and whether the points are nearly on a line.
-fn fit_plane(offsets: &[(u32, Vector)]) -> (Vector, bool) {
+/// The normal of the least-squares plane, and the neighbourhood's breadth.
+fn fit_plane(offsets: &[(u32, Vector)]) -> (Vector, f64) {
     let mean = offsets.iter().map(|neighbour| neighbour.1).sum::<Vector>() / offsets.len() as f64;
     let covariance: Matrix3<f64> = offsets
         .iter()
@@ -136,8 +162,28 @@ fn fit_plane(offsets: &[(u32, Vector)]) -> (Vector, bool) {
     let eigen = covariance.symmetric_eigen();
     let mut order = [0, 1, 2];
     order.sort_by(|&a, &b| eigen.eigenvalues[a].total_cmp(&eigen.eigenvalues[b]));
-    let is_line = eigen.eigenvalues[order[1]] < LINE_VARIANCE * eigen.eigenvalues[order[2]];
-    (eigen.eigenvectors.column(order[0]).normalize(), is_line)
+    let breadth = eigen.eigenvalues[order[1]] / eigen.eigenvalues[order[2]];
+    (eigen.eigenvectors.column(order[0]).normalize(), breadth)
+}
+
+/// The normal, at the centre, of a quadratic fitted to the heights above a plane.
+///
+/// The plane itself is tangent near the neighbours' mean, which at a boundary is far to one side.
+fn correct_for_bending(normal: Vector, offsets: &[(u32, Vector)]) -> Vector {
+    let [first, second] = frame_of(normal);
+    // The ridge settles terms that the neighbours leave open, in favour of the plane.
+    let mut products = Matrix6::from_diagonal(&Vector6::new(0.0, 1e-6, 1e-6, 0.03, 0.03, 0.03));
+    let mut moments = Vector6::zeros();
+    for (_, offset) in offsets {
+        let (x, y) = (offset.dot(&first), offset.dot(&second));
+        let terms = Vector6::new(1.0, x, y, x * x, x * y, y * y);
+        products += terms * terms.transpose();
+        moments += terms * offset.dot(&normal);
+    }
+    products.cholesky().map_or(normal, |factor| {
+        let fit = factor.solve(&moments);
+        (normal - first * fit[1] - second * fit[2]).normalize()
+    })
 }
 
 /// The hull of the inverted points, counter-clockwise, by the monotone chain.

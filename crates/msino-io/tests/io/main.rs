@@ -10,6 +10,7 @@ mod hessians;
 mod meshes;
 mod points;
 mod real_files;
+mod reference_geometry;
 mod rotations;
 mod second_derivatives;
 mod support;

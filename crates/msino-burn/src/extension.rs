@@ -1,0 +1,135 @@
+//! Our two custom ops as a burn backend extension.
+
+#[cfg(feature = "ndarray")]
+use burn::backend::NdArray;
+use burn::{
+    backend::{
+        Backend, DispatchDevice, Flex, TensorMetadata, backend_extension,
+        flex::FlexTensor,
+        tensor::{FloatTensor, IntTensor},
+    },
+    tensor::{Device, TensorData},
+};
+
+use crate::{
+    fused::{
+        self,
+        contract::{Inputs, Launch},
+    },
+    sparse,
+};
+
+/// Which of our kernels a device runs. Callers use tensor operations where it has none, since the
+/// extension would panic on a backend that it does not list.
+pub(crate) enum Kernels {
+    Cpu,
+    #[cfg(feature = "wgpu")]
+    Gpu(burn_cubecl::CubeDevice),
+    None,
+}
+
+impl Kernels {
+    pub fn of(device: &Device) -> Self {
+        match device.clone().without_autodiff().as_dispatch() {
+            DispatchDevice::Flex(_) => Self::Cpu,
+            #[cfg(feature = "ndarray")]
+            DispatchDevice::NdArray(_) => Self::Cpu,
+            #[cfg(feature = "wgpu")]
+            DispatchDevice::Cube(device) => Self::Gpu(device.clone()),
+            _ => Self::None,
+        }
+    }
+}
+
+#[backend_extension(Flex, NdArray: cfg(feature = "ndarray"), Cube: cfg(feature = "wgpu"), Autodiff)]
+pub(crate) trait KernelOps: Backend {
+    /// One launch of the fused network, as `fused::contract` describes it.
+    fn network(
+        parameters: FloatTensor<Self>,
+        seeds: FloatTensor<Self>,
+        operand: FloatTensor<Self>,
+        weights: FloatTensor<Self>,
+        launch: Launch,
+    ) -> (FloatTensor<Self>, FloatTensor<Self>);
+
+    /// A [packed](sparse::pack) sparse matrix with `rows` rows, times a dense one.
+    ///
+    /// Only the backward pass reads `transposed`.
+    fn sparse_product(
+        dense: FloatTensor<Self>,
+        matrix: IntTensor<Self>,
+        transposed: IntTensor<Self>,
+        rows: usize,
+    ) -> FloatTensor<Self>;
+}
+
+fn numbers(tensor: &FlexTensor) -> &[f32] {
+    tensor.as_slice().expect("a contiguous f32 tensor")
+}
+
+impl KernelOps for Flex {
+    fn network(
+        parameters: FlexTensor,
+        seeds: FlexTensor,
+        operand: FlexTensor,
+        weights: FlexTensor,
+        launch: Launch,
+    ) -> (FlexTensor, FlexTensor) {
+        let (sums_shape, rows_shape) = launch.output_shapes(seeds.shape()[1]);
+        let inputs = [parameters, seeds, operand, weights].map(|tensor| tensor.to_contiguous());
+        let [parameters, seeds, operand, weights] = inputs.each_ref().map(numbers);
+        let (sums, rows) = fused::cpu::run(launch, Inputs { parameters, seeds, operand, weights });
+        (
+            FlexTensor::from_data(TensorData::new(sums, sums_shape)),
+            FlexTensor::from_data(TensorData::new(rows, rows_shape)),
+        )
+    }
+
+    fn sparse_product(dense: FlexTensor, matrix: FlexTensor, _: FlexTensor, rows: usize) -> FlexTensor {
+        let width = dense.shape()[1];
+        let matrix = matrix.as_slice().expect("a contiguous i32 tensor");
+        let product = sparse::cpu::multiply(matrix, rows, numbers(&dense.to_contiguous()), width);
+        FlexTensor::from_data(TensorData::new(product, [rows, width]))
+    }
+}
+
+/// ndarray's tensors pass through flex's kernels.
+#[cfg(feature = "ndarray")]
+#[allow(deprecated)]
+impl KernelOps for NdArray {
+    fn network(
+        parameters: FloatTensor<Self>,
+        seeds: FloatTensor<Self>,
+        operand: FloatTensor<Self>,
+        weights: FloatTensor<Self>,
+        launch: Launch,
+    ) -> (FloatTensor<Self>, FloatTensor<Self>) {
+        let [parameters, seeds, operand, weights] =
+            [parameters, seeds, operand, weights].map(|tensor| FlexTensor::from_data(tensor.into_data()));
+        let (sums, rows) = Flex::network(parameters, seeds, operand, weights, launch);
+        let back = |tensor: FlexTensor| FloatTensor::<Self>::from_data(tensor.into_data());
+        (back(sums), back(rows))
+    }
+
+    fn sparse_product(dense: FloatTensor<Self>, matrix: IntTensor<Self>, _: IntTensor<Self>, rows: usize) -> FloatTensor<Self> {
+        let [dense, matrix] = [dense, matrix].map(|tensor| FlexTensor::from_data(tensor.into_data()));
+        FloatTensor::<Self>::from_data(Flex::sparse_product(dense, matrix.clone(), matrix, rows).into_data())
+    }
+}
+
+#[cfg(feature = "wgpu")]
+impl KernelOps for burn_cubecl::CubeBackend {
+    fn network(
+        parameters: FloatTensor<Self>,
+        seeds: FloatTensor<Self>,
+        operand: FloatTensor<Self>,
+        weights: FloatTensor<Self>,
+        launch: Launch,
+    ) -> (FloatTensor<Self>, FloatTensor<Self>) {
+        fused::gpu::run(launch, Inputs { parameters, seeds, operand, weights })
+    }
+
+    fn sparse_product(dense: FloatTensor<Self>, matrix: IntTensor<Self>, _: IntTensor<Self>, rows: usize) -> FloatTensor<Self> {
+        sparse::gpu::multiply(&matrix, rows, &dense)
+    }
+}

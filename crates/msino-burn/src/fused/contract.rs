@@ -1,0 +1,90 @@
+//! The contract that the CPU and GPU kernels of the fused network op share.
+//!
+//! A launch takes four tensors and gives two. With p parameters, C channels and batch B:
+//!
+//! | Tensor | Shape | Holds |
+//! |---|---|---|
+//! | `parameters` | `[p]` | the flat parameters |
+//! | `seeds` | `[C, B, inputs]` | the input jets |
+//! | `operand` | `[p]` or `[C, B, outputs]` | a direction, adjoints or targets |
+//! | `weights` | `[C, B, outputs]` | the weight of each squared residual |
+//! | → `sums` | `[p + C]` | Jᵀ·adjoints, then the loss of each channel |
+//! | → `rows` | `[C, B, row_width]` | whatever the pass gives for each sample |
+//!
+//! A tensor that the pass does not use is ignored, or comes back with one element. Sums run in an
+//! order that depends on the shapes alone.
+
+use crate::{Architecture, Channels};
+
+/// What a launch computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Pass {
+    /// `rows` is the output jet.
+    Forward,
+    /// `rows` is J·`operand`.
+    Push,
+    /// `sums` is Jᵀ·`operand`.
+    Pull,
+    /// A pull, where `rows` is the seeds' adjoints.
+    PullToSeeds,
+    /// A pull without `sums`, where `rows` is each layer's inputs and adjoints, side by side.
+    Record,
+    /// Forward, then a pull of 2·`weights`·(output − `operand`).
+    SquaredLoss,
+    /// Push, then a pull of 2·`weights`·J·`operand`.
+    GaussNewton,
+}
+
+impl Pass {
+    pub fn pushes(self) -> bool {
+        matches!(self, Self::Push | Self::GaussNewton)
+    }
+
+    pub fn pulls(self) -> bool {
+        !matches!(self, Self::Forward | Self::Push)
+    }
+
+    pub fn sums(self) -> bool {
+        self.pulls() && self != Self::Record
+    }
+}
+
+/// Everything about a launch but its tensors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Launch {
+    pub architecture: Architecture,
+    pub channels: Channels,
+    pub pass: Pass,
+}
+
+impl Launch {
+    /// The last dimension of `rows`, or zero where the pass gives none.
+    pub fn row_width(self) -> usize {
+        let shape = self.architecture;
+        match self.pass {
+            Pass::Forward | Pass::Push => shape.outputs,
+            Pass::PullToSeeds => shape.inputs,
+            Pass::Record => shape.layers().map(|layer| layer.inputs + layer.outputs).sum(),
+            Pass::Pull | Pass::SquaredLoss | Pass::GaussNewton => 0,
+        }
+    }
+
+    /// The shapes of `sums` and `rows`.
+    pub fn output_shapes(self, batch: usize) -> ([usize; 1], [usize; 3]) {
+        let channels = self.channels.count();
+        let sums = if self.pass.sums() { self.architecture.parameter_count() + channels } else { 1 };
+        match self.row_width() {
+            0 => ([sums], [1; 3]),
+            width => ([sums], [channels, batch, width]),
+        }
+    }
+}
+
+/// The input tensors of a launch, in any representation.
+#[derive(Clone, Copy)]
+pub(crate) struct Inputs<T> {
+    pub parameters: T,
+    pub seeds: T,
+    pub operand: T,
+    pub weights: T,
+}

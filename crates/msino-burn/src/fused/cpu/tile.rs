@@ -1,0 +1,202 @@
+//! One thread's share of a launch, a tile of samples at a time.
+//!
+//! A tile of `n` samples is a matrix whose row `channel · n + sample` holds one channel of one
+//! sample, so that each layer is one product.
+
+use std::ops::Range;
+
+use pulp::{Simd, WithSimd};
+
+use super::{Job, Sums, activate::Hidden, buffer::Buffer};
+use crate::fused::contract::Pass;
+
+/// Runs a job on a range of samples.
+pub(super) struct Worker<'a> {
+    job: &'a Job<'a>,
+    samples: Range<usize>,
+    /// This range's part of each channel of `rows`.
+    rows: Vec<&'a mut [f32]>,
+    sums: &'a mut Sums,
+    /// The samples of the current tile.
+    tile: Range<usize>,
+    /// Each layer's input.
+    inputs: Vec<Buffer>,
+    hidden: Vec<Hidden>,
+    /// The output jet, and later its adjoint.
+    output: Buffer,
+    output_change: Buffer,
+    /// The change or adjoint of one hidden layer, and room for the next.
+    carried: [Buffer; 2],
+    seed_adjoints: Buffer,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(job: &'a Job<'a>, samples: Range<usize>, rows: Vec<&'a mut [f32]>, sums: &'a mut Sums) -> Self {
+        let (shape, channels, pass) = (job.launch.architecture, job.launch.channels, job.launch.pass);
+        let jet = |wanted: bool, width| Buffer::zeros(usize::from(wanted) * channels.count() * job.tile_samples, width);
+        Self {
+            job,
+            samples,
+            rows,
+            sums,
+            tile: 0..0,
+            inputs: shape.layers().map(|layer| jet(true, layer.inputs)).collect(),
+            hidden: (0..shape.depth).map(|_| Hidden::new(job.tile_samples, shape.width, channels)).collect(),
+            output: jet(true, shape.outputs),
+            output_change: jet(pass.pushes(), shape.outputs),
+            carried: [(); 2].map(|()| jet(pass != Pass::Forward, shape.width)),
+            seed_adjoints: jet(pass == Pass::PullToSeeds, shape.inputs),
+        }
+    }
+
+    fn row_count(&self) -> usize {
+        self.job.launch.channels.count() * self.tile.len()
+    }
+
+    /// Each row of the tile: its channel, its index, and its index in a `[C, B, _]` tensor.
+    #[inline(always)]
+    fn each_row(&self) -> impl Iterator<Item = (usize, usize, usize)> + use<> {
+        let (start, count, batch) = (self.tile.start, self.tile.len(), self.job.batch);
+        (0..self.job.launch.channels.count()).flat_map(move |channel| {
+            (0..count).map(move |sample| (channel, channel * count + sample, channel * batch + start + sample))
+        })
+    }
+
+    /// Copies a tile into `rows`, from column `offset` on.
+    fn emit(&mut self, pick: impl Fn(&Self) -> &Buffer, offset: usize) {
+        let mut rows = std::mem::take(&mut self.rows);
+        let (source, width) = (pick(self), self.job.launch.row_width());
+        for (channel, row, index) in self.each_row() {
+            let sample = index - channel * self.job.batch - self.samples.start;
+            rows[channel][sample * width + offset..][..source.columns].copy_from_slice(source.row(row));
+        }
+        self.rows = rows;
+    }
+
+    #[inline(always)]
+    fn forward(&mut self) {
+        let (job, rows, samples) = (self.job, self.row_count(), self.tile.len());
+        let shape = job.launch.architecture;
+        for (_, row, index) in self.each_row() {
+            let seeds = &job.inputs.seeds[index * shape.inputs..][..shape.inputs];
+            self.inputs[0].row_mut(row).copy_from_slice(seeds);
+        }
+        for (index, layer) in job.layers.iter().enumerate() {
+            let input = self.inputs[index].top(rows);
+            let last = index == shape.depth;
+            let linear = if last { &mut self.output } else { &mut self.hidden[index].linear };
+            linear.product(input, &layer.matrix, false);
+            add_bias(linear, layer.matrix.row(input.columns), samples);
+
+            let [previous, next] = &mut self.carried;
+            if let Some(direction) = &layer.direction {
+                let change = if last { &mut self.output_change } else { &mut *next };
+                change.product(input, direction, false);
+                add_bias(change, direction.row(input.columns), samples);
+                if index > 0 {
+                    change.product(previous.top(rows), &layer.matrix, true);
+                }
+            }
+            if !last {
+                self.hidden[index].forward(shape.activation, samples, &mut self.inputs[index + 1]);
+                if layer.direction.is_some() {
+                    self.hidden[index].push(next);
+                    std::mem::swap(previous, next);
+                }
+            }
+        }
+    }
+
+    /// Replaces the output jet by the adjoints that the pass pulls.
+    #[inline(always)]
+    fn start_pull(&mut self) {
+        let (inputs, outputs) = (self.job.inputs, self.output.columns);
+        for (channel, row, index) in self.each_row() {
+            for (column, number) in self.output.row_mut(row).iter_mut().enumerate() {
+                let at = index * outputs + column;
+                *number = match self.job.launch.pass {
+                    Pass::SquaredLoss => {
+                        let residual = *number - inputs.operand[at];
+                        self.sums.losses[channel] += f64::from(inputs.weights[at] * residual * residual);
+                        2.0 * inputs.weights[at] * residual
+                    }
+                    Pass::GaussNewton => 2.0 * inputs.weights[at] * self.output_change.row(row)[column],
+                    _ => inputs.operand[at],
+                };
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn pull(&mut self) {
+        let (job, rows, samples) = (self.job, self.row_count(), self.tile.len());
+        let shape = job.launch.architecture;
+        for (index, layer) in job.layers.iter().enumerate().rev() {
+            let last = index == shape.depth;
+            if job.launch.pass == Pass::Record {
+                let place = shape.layer(index);
+                self.emit(|worker| &worker.inputs[index], place.record_offset);
+                self.emit(
+                    |worker| if last { &worker.output } else { &worker.carried[0] },
+                    place.record_offset + place.inputs,
+                );
+            }
+            let [current, next] = &mut self.carried;
+            let adjoint = if last { &self.output } else { &*current };
+            if let Some(gradient) = self.sums.gradients.get_mut(index) {
+                let input = self.inputs[index].top(rows);
+                gradient.product(input.transposed(), adjoint, true);
+                let bias = gradient.row_mut(input.columns);
+                for sample in 0..samples {
+                    add(bias, adjoint.row(sample));
+                }
+            }
+            match (&layer.transposed, index) {
+                (None, _) => {}
+                (Some(transposed), 0) => self.seed_adjoints.product(adjoint.top(rows), transposed, false),
+                (Some(transposed), _) => {
+                    next.product(adjoint.top(rows), transposed, false);
+                    self.hidden[index - 1].pull(next);
+                    std::mem::swap(current, next);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn add(sums: &mut [f32], terms: &[f32]) {
+    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+}
+
+/// Adds the bias to the value channel.
+#[inline(always)]
+fn add_bias(jet: &mut Buffer, bias: &[f32], samples: usize) {
+    for sample in 0..samples {
+        add(jet.row_mut(sample), bias);
+    }
+}
+
+impl WithSimd for Worker<'_> {
+    type Output = ();
+
+    /// Everything inlined here is compiled for the processor's widest vectors.
+    #[inline(always)]
+    fn with_simd<S: Simd>(mut self, _: S) {
+        let (pass, step) = (self.job.launch.pass, self.job.tile_samples);
+        for start in self.samples.clone().step_by(step) {
+            self.tile = start..self.samples.end.min(start + step);
+            self.forward();
+            if pass.pulls() {
+                self.start_pull();
+                self.pull();
+            }
+            match pass {
+                Pass::Forward => self.emit(|worker| &worker.output, 0),
+                Pass::Push => self.emit(|worker| &worker.output_change, 0),
+                Pass::PullToSeeds => self.emit(|worker| &worker.seed_adjoints, 0),
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! The fused network op as portable `f32` CubeCL kernels.
+
+mod activate;
+mod kernel;
+mod plan;
+mod tile;
+
+use burn_cubecl::{CubeDevice, kernel::into_contiguous, tensor::CubeTensor};
+use cubecl::prelude::*;
+
+use super::contract::{Inputs, Launch};
+use crate::{
+    Architecture, Channels,
+    cube::{argument, empty_like, one_thread_each},
+};
+use plan::Tiling;
+
+/// Enough workgroups to fill a large card.
+const MOST_GROUPS: usize = 512;
+/// The workgroups' partial sums together hold at most this many numbers (32 MiB).
+const MOST_PARTIAL_SUMS: usize = 1 << 23;
+
+/// Whether one sample's tile fits a workgroup of this device.
+pub(crate) fn fits(shape: Architecture, channels: Channels, device: &CubeDevice) -> bool {
+    Tiling::new(shape, channels, &device.client()).is_some()
+}
+
+/// Runs a launch that [`fits`], and returns `sums` and `rows`.
+pub(crate) fn run(launch: Launch, inputs: Inputs<CubeTensor>) -> (CubeTensor, CubeTensor) {
+    let (shape, pass) = (launch.architecture, launch.pass);
+    let parameters = into_contiguous(inputs.parameters);
+    let client = &parameters.client;
+    let batch = inputs.seeds.meta.shape()[1];
+    let tiling = Tiling::new(shape, launch.channels, client).expect("the caller checks that the shape fits");
+    let ([length], rows_shape) = launch.output_shapes(batch);
+    let groups = batch.div_ceil(tiling.samples).min(MOST_GROUPS).min((MOST_PARTIAL_SUMS / length).max(1));
+
+    let transposed = empty_like(&parameters, [shape.parameter_count()]);
+    let partial_sums = empty_like(&parameters, [groups * length]);
+    let sums = empty_like(&parameters, [length]);
+    let rows = empty_like(&parameters, rows_shape);
+
+    // SAFETY: `FusedPasses` checked the inputs' shapes against the launch, the outputs are sized
+    // from it, and the kernels guard the edges of the batch and of each layer. Checked launches
+    // would test every load of the inner loops.
+    unsafe {
+        if pass.pulls() {
+            let largest = shape.layers().map(|layer| layer.inputs * layer.outputs).max();
+            let (count, dimension) = one_thread_each(client, largest.unwrap_or(1));
+            kernel::transpose_weights::launch_unchecked(
+                client, count, dimension, argument(&parameters), argument(&transposed), shape,
+            );
+        }
+        kernel::network::launch_unchecked(
+            client,
+            CubeCount::new_1d(groups as u32),
+            CubeDim::new_1d(tiling.threads() as u32),
+            argument(&parameters),
+            argument(&transposed),
+            argument(&inputs.seeds),
+            argument(&inputs.operand),
+            argument(&inputs.weights),
+            argument(&partial_sums),
+            argument(&rows),
+            batch,
+            launch,
+            tiling,
+        );
+        if pass.sums() {
+            let (count, dimension) = one_thread_each(client, length);
+            kernel::add_partial_sums::launch_unchecked(
+                client, count, dimension, argument(&partial_sums), argument(&sums), length, groups,
+            );
+        }
+    }
+    (sums, rows)
+}

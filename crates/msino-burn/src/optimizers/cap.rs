@@ -1,0 +1,85 @@
+//! The step cap: the squared spectral norm of the residuals' Jacobian, by power iteration.
+
+use burn::tensor::Tensor;
+use rand::Rng;
+
+use crate::{
+    Objective,
+    vectors::{random_signs, total},
+};
+
+/// Iterations that start the estimate.
+const WARM_UP: usize = 20;
+/// The estimate falls no faster than this from one step to the next, since one batch can miss the
+/// stiffest direction.
+const SLOWEST_FALL: f64 = 0.9;
+/// Keeps a vanishing Gauss-Newton matrix from dividing by zero.
+const FLOOR: f64 = 1e-30;
+
+/// A running estimate of L, the largest eigenvalue of P⁻¹G, for a metric P on the parameters.
+///
+/// A gradient step P⁻¹∇ of size at most 1/L cannot raise the Gauss-Newton model of the loss.
+#[derive(Clone, Debug)]
+pub struct SpectralCap {
+    /// The probe v, with vᵀPv = 1.
+    probe: Tensor<1>,
+    /// P·v, from which the probe is made again when P changes.
+    lowered: Tensor<1>,
+    estimate: Tensor<1>,
+}
+
+impl SpectralCap {
+    /// Starts the estimate from a random probe. `inverse_metric` applies P⁻¹.
+    pub fn new(
+        objective: &dyn Objective,
+        parameters: &Tensor<1>,
+        inverse_metric: &dyn Fn(Tensor<1>) -> Tensor<1>,
+        random: &mut dyn Rng,
+    ) -> Self {
+        let signs = random_signs(parameters.dims(), random, &parameters.device());
+        let zero = Tensor::zeros([1], &parameters.device());
+        let mut cap = Self { probe: signs.clone(), lowered: signs, estimate: zero.clone() };
+        cap.change_metric(inverse_metric);
+        for _ in 0..WARM_UP {
+            cap.estimate = zero.clone();
+            cap.update(objective, parameters, inverse_metric);
+        }
+        cap
+    }
+
+    /// One power iteration.
+    pub fn update(&mut self, objective: &dyn Objective, parameters: &Tensor<1>, inverse_metric: &dyn Fn(Tensor<1>) -> Tensor<1>) {
+        self.lowered = objective.gauss_newton(parameters, &self.probe);
+        let norm = self.normalize(inverse_metric);
+        self.estimate = norm.max_pair(self.estimate.clone() * SLOWEST_FALL);
+    }
+
+    /// The estimate of L, as one number on the device.
+    pub fn estimate(&self) -> Tensor<1> {
+        self.estimate.clone()
+    }
+
+    /// Carries the probe over to a new metric.
+    pub(super) fn change_metric(&mut self, inverse_metric: &dyn Fn(Tensor<1>) -> Tensor<1>) {
+        self.normalize(inverse_metric);
+    }
+
+    /// Raises the estimate, after a step proved too long.
+    pub(super) fn raise(&mut self, factor: f64) {
+        self.estimate = self.estimate.clone() * factor;
+    }
+
+    /// Makes the probe from `lowered`, and returns the length that it had.
+    fn normalize(&mut self, inverse_metric: &dyn Fn(Tensor<1>) -> Tensor<1>) -> Tensor<1> {
+        let raised = inverse_metric(self.lowered.clone());
+        let norm = total(raised.clone() * self.lowered.clone()).clamp_min(FLOOR).sqrt();
+        self.probe = raised / norm.clone();
+        self.lowered = self.lowered.clone() / norm.clone();
+        norm
+    }
+}
+
+/// Whether an estimate comes from a probe that has vanished or overflowed, and must start again.
+pub(super) fn is_lost(estimate: f64) -> bool {
+    !(estimate > 2.0 * FLOOR.sqrt() && estimate.is_finite())
+}

@@ -1,0 +1,199 @@
+//! The capped step in a Kronecker metric, with momentum: the default optimiser.
+
+use burn::tensor::Tensor;
+use rand::{SeedableRng, rngs::ChaCha8Rng};
+
+use super::{Batching, CustomCap, Optimizer, Progress, SpectralCap, cap::is_lost, kronecker::KroneckerMetric};
+use crate::{
+    Objective,
+    vectors::{download, total},
+};
+
+pub fn knob(name: &str, default: f64) -> f64 { std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default) }
+
+/// Steps between refreshes of the metric, which are the only times that the host waits.
+const REFRESH: usize = 10;
+const MOMENTUM: f64 = 0.99;
+/// A loss this many times that of the last good parameters is rolled back.
+const ALLOWED_RISE: f64 = 4.0;
+/// The share of the running loss that survives a minibatch.
+const LOSS_MEMORY: f64 = 0.9;
+/// The damping is the loss, plus this.
+const LEAST_DAMPING: f64 = 2e-9;
+/// Beyond this a step no longer moves an `f32`.
+const MOST_CAUTION: f64 = 1e6;
+
+/// A step that the safeguard has not yet seen.
+struct Unchecked {
+    /// The parameters before it.
+    parameters: Tensor<1>,
+    terms: Tensor<1>,
+    curvature: Tensor<1>,
+    step_size: Tensor<1>,
+}
+
+/// Steps along P⁻¹∇ with Nesterov momentum and η ≤ 1/λ_max(P⁻¹G).
+///
+/// P is each layer's Kronecker approximation of the Gauss-Newton matrix G, plus a damping equal to
+/// the loss. If the running loss becomes NaN or rises fourfold (or, on a full batch, above its start), the optimiser returns to the last
+/// good parameters, halves its step and quadruples the damping, and relaxes as the loss falls.
+pub struct MetricDescent {
+    parameters: Tensor<1>,
+    velocity: Tensor<1>,
+    batching: Batching,
+    random: ChaCha8Rng,
+    metric: Option<KroneckerMetric>,
+    cap: Option<SpectralCap>,
+    steps_since_refresh: usize,
+    /// The loss of each unchecked step, and the latest such step.
+    losses: Vec<Tensor<1>>,
+    latest: Option<Unchecked>,
+    previous_loss: Option<Tensor<1>>,
+    /// The running loss. `None` until it is measured on the present objective.
+    level: Option<f64>,
+    good_parameters: Tensor<1>,
+    good_level: f64,
+    /// The loss when the present objective was first measured.
+    first_level: Option<f64>,
+    /// The newest parameters whose loss has passed the safeguard.
+    checked: Tensor<1>,
+    custom_cap: Option<CustomCap>,
+    caution: f64,
+    progress: Progress,
+}
+
+impl MetricDescent {
+    /// Starts from these parameters.
+    pub fn new(parameters: Tensor<1>, batching: Batching, seed: u64) -> Self {
+        Self {
+            velocity: parameters.zeros_like(),
+            good_parameters: parameters.clone(),
+            first_level: None,
+            checked: parameters.clone(),
+            custom_cap: None,
+            parameters,
+            batching,
+            random: ChaCha8Rng::seed_from_u64(seed),
+            metric: None,
+            cap: None,
+            steps_since_refresh: 0,
+            losses: Vec::new(),
+            latest: None,
+            previous_loss: None,
+            level: None,
+            good_level: 0.0,
+            caution: 1.0,
+            progress: Progress::default(),
+        }
+    }
+
+    /// Caps the step by another constant than the spectral one. The safeguard stays on.
+    pub fn with_cap(self, cap: Option<CustomCap>) -> Self {
+        Self { custom_cap: cap, ..self }
+    }
+
+    /// The safeguard: reads the unchecked losses, and keeps or undoes their steps.
+    fn check(&mut self) {
+        let (Some(latest), Some(mut level)) = (self.latest.take(), self.level) else { return };
+        let steps = self.losses.len();
+        let mut parts = std::mem::take(&mut self.losses);
+        parts.extend([latest.curvature, latest.step_size, latest.terms]);
+        let numbers = download(Tensor::cat(parts, 0));
+        let (losses, curvature) = (&numbers[..steps], numbers[steps]);
+        let memory = if self.batching == Batching::Full { 0.0 } else { LOSS_MEMORY };
+        losses.iter().for_each(|loss| level = memory * level + (1.0 - memory) * loss);
+
+        let ceiling = self.first_level.filter(|_| self.batching == Batching::Full).unwrap_or(f64::INFINITY);
+        if level <= ceiling.min(ALLOWED_RISE * self.good_level) && !is_lost(curvature) {
+            (self.level, self.checked) = (Some(level), latest.parameters.clone());
+            if level < self.good_level {
+                (self.good_parameters, self.good_level) = (latest.parameters, level);
+                self.caution = (0.9 * self.caution).max(1.0);
+            }
+            self.progress.curvature = Some(curvature);
+            self.progress.step_size = numbers[steps + 1];
+            self.progress.terms = numbers[steps + 2..].to_vec();
+        } else {
+            self.progress.rejected_steps += steps;
+            self.roll_back();
+        }
+    }
+
+    fn roll_back(&mut self) {
+        (self.parameters, self.checked) = (self.good_parameters.clone(), self.good_parameters.clone());
+        self.velocity = self.velocity.zeros_like();
+        self.caution = (2.0 * self.caution).min(MOST_CAUTION);
+        (self.metric, self.cap, self.level, self.previous_loss) = (None, None, None, None);
+    }
+
+    fn refresh(&mut self, objective: &dyn Objective, sample: &dyn Objective) {
+        self.check();
+        let level = *self.level.get_or_insert_with(|| {
+            self.progress.terms = download(objective.terms(&self.parameters));
+            self.good_parameters = self.parameters.clone();
+            // One small batch can flatter the parameters, so it never lowers their level.
+            self.good_level = self.good_level.max(self.progress.terms.iter().sum());
+            // The two ways of summing the loss differ by rounding.
+            self.first_level.get_or_insert(self.good_level * (1.0 + 1e-5));
+            self.good_level
+        });
+        let factors = objective.kronecker_factors(&self.parameters, &mut self.random);
+        self.metric = KroneckerMetric::new(factors, self.caution.powi(2) * level * knob("DAMP", 1.0) + LEAST_DAMPING * knob("LEAST", 1.0));
+        self.steps_since_refresh = 0;
+        match (&self.metric, &mut self.cap) {
+            (None, _) => self.roll_back(),
+            (Some(metric), Some(cap)) => cap.change_metric(&|vector| metric.solve(vector)),
+            (Some(metric), None) => {
+                let solve = &|vector| metric.solve(vector);
+                self.cap = Some(SpectralCap::new(sample, &self.parameters, solve, &mut self.random));
+            }
+        }
+    }
+}
+
+impl Optimizer for MetricDescent {
+    fn step(&mut self, objective: &dyn Objective, sample: &dyn Objective, rate: f64) {
+        if self.metric.is_none() || self.level.is_none() || self.steps_since_refresh >= knob("REFRESH", REFRESH as f64) as usize {
+            self.refresh(objective, sample);
+        }
+        let (Some(metric), Some(cap)) = (&self.metric, &mut self.cap) else {
+            self.progress.rejected_steps += 1;
+            return;
+        };
+        let momentum = knob("MOM", MOMENTUM);
+        cap.update(sample, &self.parameters, &|vector| metric.solve(vector));
+        let (terms, gradient) = objective.gradient(&self.parameters);
+        let loss = total(terms.clone());
+        let curvature = self.custom_cap.as_ref().map_or_else(|| cap.estimate(), |custom| Tensor::full([1], custom(&self.parameters), &loss.device()));
+        let step_size = curvature.clone().recip() * (rate / self.caution);
+        let step = metric.solve(gradient) * step_size.clone();
+
+        let kept = match self.previous_loss.replace(loss.clone()) {
+            Some(previous) if self.batching == Batching::Full => {
+                self.velocity.clone() * (loss.clone().lower_equal(previous).float() * momentum)
+            }
+            _ => self.velocity.clone() * momentum,
+        };
+        self.velocity = kept + step.clone();
+        let next = self.parameters.clone() - (self.velocity.clone() * momentum + step);
+        let parameters = std::mem::replace(&mut self.parameters, next);
+        self.losses.push(loss);
+        self.latest = Some(Unchecked { parameters, terms, curvature, step_size });
+        self.steps_since_refresh += 1;
+    }
+
+    fn progress(&mut self) -> Progress {
+        self.check();
+        self.progress.clone()
+    }
+
+    fn parameters(&self) -> Tensor<1> {
+        self.checked.clone()
+    }
+
+    fn objective_changed(&mut self) {
+        self.check();
+        self.parameters = self.checked.clone();
+        (self.level, self.first_level, self.previous_loss, self.good_level) = (None, None, None, 0.0);
+    }
+}

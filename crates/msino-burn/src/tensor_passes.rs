@@ -1,0 +1,83 @@
+//! The passes as ordinary tensor operations: the reference for the fused kernels.
+
+use burn::tensor::Tensor;
+
+use crate::{Architecture, Jet, JetLayer, LayerRecord, Passes, vectors::total};
+
+/// A network's [`Passes`] by jet rules and burn's autodiff. It runs on every backend and shape.
+#[derive(Clone, Copy, Debug)]
+pub struct TensorPasses {
+    architecture: Architecture,
+}
+
+impl TensorPasses {
+    /// The passes of a network of this shape.
+    pub fn new(architecture: Architecture) -> Self {
+        Self { architecture }
+    }
+
+    /// The forward pass, where `tap` sees each linear layer's input and may replace its output.
+    fn tapped(&self, parameters: &Tensor<1>, seeds: &Jet, mut tap: impl FnMut(&Jet, Jet) -> Jet) -> Jet {
+        let mut jet = seeds.clone();
+        for (index, layer) in self.architecture.layers().enumerate() {
+            if index > 0 {
+                jet = self.architecture.activation.forward_jet(jet);
+            }
+            let (weight, bias) = layer.split(parameters);
+            jet = tap(&jet, jet.clone().affine(weight, Some(bias)));
+        }
+        jet
+    }
+}
+
+/// A leaf of a fresh graph.
+fn leaf<const D: usize>(tensor: Tensor<D>) -> Tensor<D> {
+    tensor.autodiff().detach()
+}
+
+impl Passes for TensorPasses {
+    fn forward(&self, parameters: &Tensor<1>, seeds: &Jet) -> Jet {
+        self.tapped(parameters, seeds, |_, output| output)
+    }
+
+    fn push(&self, parameters: &Tensor<1>, seeds: &Jet, direction: &Tensor<1>) -> Tensor<3> {
+        let mut layers = self.architecture.layers();
+        let mut previous: Option<(Jet, Jet)> = None;
+        self.tapped(parameters, seeds, |input, output| {
+            let layer = layers.next().expect("one tap for each layer");
+            let (weight_change, bias_change) = layer.split(direction);
+            let mut change = input.clone().affine(weight_change, Some(bias_change));
+            if let Some((before, its_change)) = &previous {
+                let carried = self.architecture.activation.push(before, its_change);
+                let carried = carried.affine(layer.split(parameters).0, None);
+                change = change.map(|own| own + carried.stack());
+            }
+            previous = Some((output.clone(), change));
+            output
+        });
+        previous.expect("a network has a layer").1.stack()
+    }
+
+    fn pull(&self, parameters: &Tensor<1>, seeds: &Jet, adjoints: Tensor<3>) -> Tensor<1> {
+        let parameters = leaf(parameters.clone()).require_grad();
+        let output = self.forward(&parameters, &seeds.clone().map(leaf));
+        let gradients = total(output.stack() * leaf(adjoints)).backward();
+        parameters.grad(&gradients).expect("the output depends on the parameters")
+    }
+
+    fn record(&self, parameters: &Tensor<1>, seeds: &Jet, adjoints: Tensor<3>) -> Vec<LayerRecord> {
+        // The gradient of a zero that is added to a layer's output is that output's adjoint.
+        let mut taps = Vec::new();
+        let output = self.tapped(&leaf(parameters.clone()), &seeds.clone().map(leaf), |input, output| {
+            let zero = leaf(output.stack().zeros_like()).require_grad();
+            taps.push((input.stack().without_autodiff(), zero.clone()));
+            output.map(|stack| stack + zero)
+        });
+        let gradients = total(output.stack() * leaf(adjoints)).backward();
+        let records = taps.into_iter().map(|(inputs, zero)| LayerRecord {
+            inputs,
+            adjoints: zero.grad(&gradients).expect("the output depends on every layer"),
+        });
+        records.collect()
+    }
+}

@@ -1,0 +1,193 @@
+//! The fused kernels against tensor operations, and both against `f64` finite differences.
+
+use burn::tensor::{Device, Tensor};
+use msino_burn::{Activation, Architecture, Channels, FusedPasses, Jet, Passes, TensorPasses, WeightedTargets};
+
+use crate::{oracle, support::*};
+
+const TOLERANCE: f64 = 1e-5;
+
+struct Case {
+    shape: Architecture,
+    channels: Channels,
+    batch: usize,
+    parameters: Vec<f64>,
+    direction: Vec<f64>,
+    seeds: Vec<f64>,
+    targets: Vec<f64>,
+    weights: Vec<f64>,
+}
+
+/// Everything that the passes give, by name.
+type Results = Vec<(&'static str, Vec<f64>)>;
+
+impl Case {
+    fn new([inputs, width, depth, outputs]: [usize; 4], activation: Activation, channels: Channels, batch: usize) -> Self {
+        let shape = Architecture { inputs, width, depth, outputs, activation };
+        let random = &mut generator(batch as u64);
+        let rows = channels.count() * batch;
+        Self {
+            shape,
+            channels,
+            batch,
+            parameters: numbers(shape.initial_parameters(2.0, random, &Device::flex())),
+            direction: uniform(shape.parameter_count(), random),
+            seeds: uniform(rows * inputs, random),
+            targets: uniform(rows * outputs, random),
+            weights: uniform(rows * outputs, random).iter().map(|weight| (weight + 0.5).max(0.0)).collect(),
+        }
+    }
+
+    fn stack(&self, numbers: &[f64], device: &Device) -> Tensor<3> {
+        let channels = self.channels.count();
+        tensor(numbers, [channels, self.batch, numbers.len() / channels / self.batch], device)
+    }
+
+    fn run(&self, passes: &dyn Passes, device: &Device) -> Results {
+        let flat = |numbers: &[f64]| tensor(numbers, [numbers.len()], device);
+        let (parameters, direction) = (flat(&self.parameters), flat(&self.direction));
+        let seeds = Jet::new(self.stack(&self.seeds, device), self.channels);
+        let labels = WeightedTargets {
+            targets: self.stack(&self.targets, device),
+            weights: self.stack(&self.weights, device),
+        };
+        let (losses, gradient) = passes.squared_loss(&parameters, &seeds, &labels);
+        let records = passes.record(&parameters, &seeds, labels.targets.clone());
+
+        let tracked = (parameters.clone().autodiff().require_grad(), seeds.stack().autodiff().require_grad());
+        let output = passes.forward(&tracked.0, &Jet::new(tracked.1.clone(), self.channels));
+        let gradients = (output.stack() * labels.targets.clone().autodiff()).sum().backward();
+        vec![
+            ("forward", numbers(passes.forward(&parameters, &seeds).stack())),
+            ("push", numbers(passes.push(&parameters, &seeds, &direction))),
+            ("pull", numbers(passes.pull(&parameters, &seeds, labels.targets.clone()))),
+            ("losses", numbers(losses)),
+            ("gradient", numbers(gradient)),
+            ("gauss-newton", numbers(passes.gauss_newton(&parameters, &seeds, &labels.weights, &direction))),
+            ("layer inputs", records.iter().flat_map(|layer| numbers(layer.inputs.clone())).collect()),
+            ("layer adjoints", records.iter().flat_map(|layer| numbers(layer.adjoints.clone())).collect()),
+            ("autodiff of parameters", numbers(tracked.0.grad(&gradients).unwrap())),
+            ("autodiff of seeds", numbers(tracked.1.grad(&gradients).unwrap())),
+        ]
+    }
+
+    fn check_against_differences(&self, results: &Results) {
+        let result = |name| &results.iter().find(|result| result.0 == name).unwrap().1;
+        let jets = |parameters: &[f64], seeds: &[f64]| oracle::jets(self.shape, self.channels, parameters, seeds);
+        let push = |direction: &[f64]| oracle::differences(1e-3, |t| jets(&oracle::moved(&self.parameters, direction, t), &self.seeds)).0;
+        let weigh = |numbers: &[f64]| -> Vec<f64> { numbers.iter().zip(&self.weights).map(|(x, w)| 2.0 * w * x).collect() };
+        let (output, pushed) = (jets(&self.parameters, &self.seeds), push(&self.direction));
+        let residuals = oracle::moved(&output, &self.targets, -1.0);
+        let per_channel = self.batch * self.shape.outputs;
+        let losses: Vec<f64> = weigh(&residuals).chunks(per_channel).zip(residuals.chunks(per_channel)).map(|(a, b)| dot(a, b) / 2.0).collect();
+        assert_close(result("forward"), &output, TOLERANCE, "forward");
+        assert_close(result("push"), &pushed, TOLERANCE, "push");
+        assert_close(result("losses"), &losses, TOLERANCE, "losses");
+
+        // A pull of a, dotted with any v, is a dotted with the push of v.
+        let random = &mut generator(1);
+        let probes: Vec<_> = (0..4).map(|_| uniform(self.parameters.len(), random)).collect();
+        let pushes: Vec<_> = probes.iter().map(|probe| push(probe)).collect();
+        let along = |probes: &[Vec<f64>], vector: &[f64]| -> Vec<f64> { probes.iter().map(|probe| dot(probe, vector)).collect() };
+        for (name, adjoints) in [
+            ("pull", self.targets.clone()),
+            ("autodiff of parameters", self.targets.clone()),
+            ("gradient", weigh(&residuals)),
+            ("gauss-newton", weigh(&pushed)),
+        ] {
+            assert_close(&along(&probes, result(name)), &along(&pushes, &adjoints), TOLERANCE, name);
+        }
+        let probes: Vec<_> = (0..4).map(|_| uniform(self.seeds.len(), random)).collect();
+        let seed_push = |probe: &Vec<f64>| oracle::differences(1e-3, |t| jets(&self.parameters, &oracle::moved(&self.seeds, probe, t))).0;
+        let pushes: Vec<_> = probes.iter().map(seed_push).collect();
+        assert_close(&along(&probes, result("autodiff of seeds")), &along(&pushes, &self.targets), TOLERANCE, "seeds");
+    }
+
+    fn check_against(&self, reference: &Results, passes: &dyn Passes, device: &Device) -> Results {
+        let results = self.run(passes, device);
+        for ((name, actual), (_, expected)) in results.iter().zip(reference) {
+            assert_close(actual, expected, TOLERANCE, &format!("{name} on {device:?}"));
+        }
+        results
+    }
+
+    fn reference(&self) -> Results {
+        self.run(&TensorPasses::new(self.shape), &Device::flex())
+    }
+
+    fn check(&self) {
+        let (reference, fused) = (self.reference(), FusedPasses::new(self.shape));
+        self.check_against_differences(&reference);
+        for device in devices() {
+            assert!(fused.is_fused(self.channels, &device));
+            self.check_against_differences(&self.check_against(&reference, &fused, &device));
+        }
+    }
+}
+
+#[test]
+fn sine_with_a_batch_that_does_not_fill_its_tiles() {
+    Case::new([3, 17, 3, 1], Activation::Sine, Channels::all(2), 61).check();
+}
+
+#[test]
+fn tanh_with_one_sample_and_several_outputs() {
+    Case::new([9, 5, 2, 3], Activation::Tanh, Channels::all(3), 1).check();
+}
+
+#[test]
+fn silu_in_six_dimensions_with_more_inputs_than_units() {
+    Case::new([12, 7, 1, 2], Activation::Silu, Channels::all(6), 13).check();
+}
+
+#[test]
+fn softplus_with_more_outputs_than_units() {
+    Case::new([2, 3, 2, 18], Activation::Softplus, Channels::all(1), 7).check();
+}
+
+#[test]
+fn gradients_without_a_laplacian() {
+    Case::new([3, 33, 2, 1], Activation::Sine, Channels::gradient(2), 35).check();
+}
+
+#[test]
+fn values_alone() {
+    Case::new([3, 128, 2, 1], Activation::Sine, Channels::VALUE, 9).check();
+}
+
+#[test]
+fn tensor_operations_agree_across_devices() {
+    let case = Case::new([3, 17, 2, 2], Activation::Sine, Channels::all(2), 11);
+    for device in devices() {
+        let results = case.check_against(&case.reference(), &TensorPasses::new(case.shape), &device);
+        case.check_against_differences(&results);
+    }
+}
+
+#[test]
+fn many_tiles_for_each_worker_add_up_and_repeat_exactly() {
+    let case = Case::new([3, 64, 2, 1], Activation::Sine, Channels::all(2), 9001);
+    let (reference, fused) = (case.reference(), FusedPasses::new(case.shape));
+    for device in devices() {
+        let results = case.check_against(&reference, &fused, &device);
+        assert!(results == case.run(&fused, &device));
+    }
+}
+
+#[test]
+fn the_thread_count_does_not_change_a_bit() {
+    let case = Case::new([3, 16, 2, 1], Activation::Sine, Channels::all(2), 2000);
+    let [one, five] = [1, 5].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| case.run(&FusedPasses::new(case.shape), &Device::flex()))
+    });
+    assert!(one == five);
+}
+
+#[test]
+fn a_shape_too_wide_for_a_workgroup_gives_the_same_results() {
+    let case = Case::new([3, 1100, 1, 1], Activation::Sine, Channels::gradient(1), 3);
+    for device in devices() {
+        case.check_against(&case.reference(), &FusedPasses::new(case.shape), &device);
+    }
+}

@@ -1,0 +1,104 @@
+//! The subcommands, one to a file.
+
+mod bench;
+mod devices;
+mod evaluate;
+mod fit;
+mod inspect;
+mod predict;
+mod progress;
+mod tuning;
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use msino::{DeviceChoice, Processor, Reading, Samples};
+use serde::Serialize;
+
+/// Learns smooth functions on curved spaces from values and gradients
+#[derive(Parser)]
+#[command(name = "msino", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+/// The options of every subcommand.
+#[derive(clap::Args)]
+struct Common {
+    /// Where to compute [default: auto]
+    #[arg(long, global = true)]
+    device: Option<DeviceChoice>,
+    /// Print results as JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Train a model on labelled points
+    Fit(Box<fit::Arguments>),
+    /// Give a model's values and derivatives at points
+    Predict(predict::Arguments),
+    /// Measure a model's errors against labelled points
+    Evaluate(evaluate::Arguments),
+    /// Say what a data, mesh or model file holds
+    Inspect(inspect::Arguments),
+    /// Time a training step on this machine
+    Bench(bench::Arguments),
+    /// List the devices that msino can use
+    Devices,
+}
+
+impl Cli {
+    pub fn run(self) -> Result<()> {
+        match self.command {
+            Command::Fit(arguments) => fit::run(*arguments, &self.common),
+            Command::Predict(arguments) => predict::run(arguments, &self.common),
+            Command::Evaluate(arguments) => evaluate::run(arguments, &self.common),
+            Command::Inspect(arguments) => inspect::run(arguments, &self.common),
+            Command::Bench(arguments) => bench::run(arguments, &self.common),
+            Command::Devices => devices::run(&self.common),
+        }
+    }
+}
+
+impl Common {
+    /// Opens the device, and says which it is.
+    fn open(&self, fallback: DeviceChoice) -> Result<Processor> {
+        let choice = self.device.unwrap_or(fallback);
+        let processor = choice.open()?;
+        let reason = if choice == DeviceChoice::Auto && !processor.is_gpu { ", since no hardware GPU was found" } else { "" };
+        eprintln!("device: {}{reason}", processor.name);
+        Ok(processor)
+    }
+
+    /// Prints a result on one line of JSON, or as a line for each of its fields.
+    fn print(&self, result: &impl Serialize) -> Result<()> {
+        let mut out = io::stdout().lock();
+        match serde_json::to_value(result)? {
+            serde_json::Value::Object(fields) if !self.json => {
+                for (name, value) in fields.iter().filter(|field| !field.1.is_null()) {
+                    writeln!(out, "{name}: {}", value.as_str().map_or_else(|| value.to_string(), str::to_owned))?;
+                }
+            }
+            _ => writeln!(out, "{}", serde_json::to_string(result)?)?,
+        }
+        Ok(())
+    }
+}
+
+/// Reads labelled samples, and says what each column was taken for.
+fn read_samples(path: &std::path::Path, reading: &Reading) -> Result<Samples> {
+    let (samples, roles) = Samples::from_table(&msino::read_table(path)?, reading)?;
+    roles.iter().for_each(|role| eprintln!("  {role}"));
+    Ok(samples)
+}
+
+/// Whether the reader of our output has left, as `head` does.
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

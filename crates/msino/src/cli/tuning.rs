@@ -1,0 +1,122 @@
+//! The flags that fix what `fit` would otherwise choose.
+
+use std::{fs, path::{Path, PathBuf}, str::FromStr};
+
+use anyhow::{Context, Result};
+use msino::{Activation, Cap, EncodingChoice, Lambda, OptimizerKind, Schedule, Settings};
+use serde::{Deserialize, de::IntoDeserializer};
+
+/// A number, or `auto`.
+#[derive(Clone, Copy)]
+struct Auto(Option<f64>);
+
+impl FromStr for Auto {
+    type Err = std::num::ParseFloatError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        (text != "auto").then(|| text.parse()).transpose().map(Self)
+    }
+}
+
+fn activation(name: &str) -> Result<Activation, serde::de::value::Error> {
+    Activation::deserialize(name.into_deserializer())
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Training")]
+pub struct Tuning {
+    /// Stop after this long, trials included
+    #[arg(long, value_name = "SECONDS")]
+    max_time: Option<f64>,
+    /// Stop after this many steps
+    #[arg(long, value_name = "N")]
+    max_steps: Option<usize>,
+    /// The seed of every random choice [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Read settings from a TOML file, or from a run's summary.json to repeat it. Flags win
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The optimiser [default: metric]
+    #[arg(long)]
+    optimizer: Option<OptimizerKind>,
+    /// The step cap [default: spectral]
+    #[arg(long)]
+    cap: Option<Cap>,
+    /// How the step shrinks [default: auto]
+    #[arg(long)]
+    schedule: Option<Schedule>,
+    /// The gradient term's weight, in squared units of length
+    #[arg(long, value_name = "auto|paper|NUMBER")]
+    lambda: Option<Lambda>,
+    /// The Laplacian term's weight, in units of length to the fourth
+    #[arg(long, value_name = "auto|NUMBER")]
+    beta: Option<Auto>,
+    /// Units in each hidden layer
+    #[arg(long)]
+    width: Option<usize>,
+    /// Hidden layers [default: 5]
+    #[arg(long)]
+    depth: Option<usize>,
+    /// sine, tanh, silu or softplus [default: sine]
+    #[arg(long, value_parser = activation)]
+    activation: Option<Activation>,
+    /// The first layer's frequency, per radius of the data
+    #[arg(long)]
+    frequency: Option<f64>,
+    /// none, harmonics[:DEGREE], eigenfunctions[:COUNT] or fourier[:COUNT]
+    #[arg(long)]
+    encoding: Option<EncodingChoice>,
+    /// Samples in each step
+    #[arg(long)]
+    batch: Option<usize>,
+    /// How many networks to average
+    #[arg(long, value_name = "N")]
+    networks: Option<usize>,
+    /// Adam's peak learning rate [default: 0.01]
+    #[arg(long)]
+    learning_rate: Option<f64>,
+    /// Fit even if the gradient labels contradict the values
+    #[arg(long)]
+    no_gradient_check: bool,
+}
+
+fn read_config(path: &Path) -> Result<Settings> {
+    #[derive(Deserialize)]
+    struct Summary {
+        settings: Settings,
+    }
+    let text = fs::read_to_string(path)?;
+    if path.extension().is_some_and(|extension| extension == "json") {
+        return Ok(serde_json::from_str::<Summary>(&text)?.settings);
+    }
+    Ok(toml::from_str(&text)?)
+}
+
+impl Tuning {
+    /// The flags over the configuration file over the defaults.
+    pub fn settings(&self) -> Result<Settings> {
+        let read = |path: &PathBuf| read_config(path).with_context(|| path.display().to_string());
+        let base = self.config.as_ref().map(read).transpose()?.unwrap_or_default();
+        Ok(Settings {
+            max_time: self.max_time.or(base.max_time),
+            max_steps: self.max_steps.or(base.max_steps),
+            seed: self.seed.unwrap_or(base.seed),
+            optimizer: self.optimizer.unwrap_or(base.optimizer),
+            cap: self.cap.unwrap_or(base.cap),
+            schedule: self.schedule.unwrap_or(base.schedule),
+            lambda: self.lambda.unwrap_or(base.lambda),
+            beta: self.beta.map_or(base.beta, |beta| beta.0),
+            width: self.width.or(base.width),
+            depth: self.depth.or(base.depth),
+            activation: self.activation.unwrap_or(base.activation),
+            frequency: self.frequency.or(base.frequency),
+            encoding: self.encoding.or(base.encoding),
+            batch: self.batch.or(base.batch),
+            networks: self.networks.or(base.networks),
+            learning_rate: self.learning_rate.unwrap_or(base.learning_rate),
+            check_gradients: base.check_gradients && !self.no_gradient_check,
+            ..base
+        })
+    }
+}

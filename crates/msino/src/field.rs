@@ -1,0 +1,110 @@
+//! A fitted function.
+
+use std::{fmt, path::Path, sync::Arc};
+
+use burn::tensor::Device;
+use msino_burn::Architecture;
+use msino_geometry::{Coverage, Domain, Embedding};
+use msino_io::Samples;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Derivatives, Error, Result, Scores,
+    inputs::Inputs,
+    model_file,
+};
+
+/// One output: its name, and the map from the network's number to the user's.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Output {
+    pub name: String,
+    pub mean: f64,
+    pub scale: f64,
+}
+
+/// A smooth function on a domain, as [`fit`](crate::fit) learned it.
+#[derive(Clone)]
+pub struct Field {
+    pub(crate) inputs: Inputs,
+    pub(crate) outputs: Vec<Output>,
+    pub(crate) architecture: Architecture,
+    /// The parameters of each network, one after another. The field is their mean.
+    pub(crate) parameters: Vec<f32>,
+    /// The value's name, if it is a rotation whose matrix the outputs hold.
+    pub(crate) rotation: Option<String>,
+    /// Where the data lay, in standardised coordinates.
+    pub(crate) coverage: Arc<Coverage>,
+    pub(crate) device: Device,
+}
+
+impl fmt::Debug for Field {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "Field of {:?} on {}", self.names(), self.domain().name())
+    }
+}
+
+impl Field {
+    /// Opens a model file, or the one in a run folder. It predicts on the CPU until it is
+    /// [moved](Self::to_device).
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        model_file::load(path.as_ref())
+    }
+
+    /// Writes everything that predicting needs to one safetensors file, whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        model_file::save(self, path.as_ref())
+    }
+
+    /// The same field, predicting on another device.
+    pub fn to_device(self, device: &Device) -> Self {
+        Self { device: device.clone(), ..self }
+    }
+
+    /// The space that the field lives on.
+    pub fn domain(&self) -> &Domain {
+        &self.inputs.domain
+    }
+
+    /// The value columns of a table that this field predicts.
+    pub fn value_columns(&self) -> Vec<String> {
+        self.rotation.clone().map_or_else(|| self.names(), |name| vec![name])
+    }
+
+    /// How many networks the field averages.
+    pub fn networks(&self) -> usize {
+        self.parameters.len() / self.architecture.parameter_count()
+    }
+
+    /// The outputs' names.
+    pub fn names(&self) -> Vec<String> {
+        self.outputs.iter().map(|output| output.name.clone()).collect()
+    }
+
+    /// Each network's shape.
+    pub fn architecture(&self) -> Architecture {
+        self.architecture
+    }
+
+    /// The encoding that the network reads.
+    pub fn encoding(&self) -> crate::EncodingChoice {
+        self.inputs.encoder.choice()
+    }
+
+    /// The errors against labelled samples of the same domain and outputs.
+    pub fn evaluate(&self, samples: &Samples) -> Result<Scores> {
+        check_alike(samples, self.domain(), &self.names())?;
+        let derivatives = Derivatives { gradient: samples.gradients.is_some(), ..Derivatives::NONE };
+        Ok(Scores::new(samples, &self.predict(&samples.points, derivatives)?))
+    }
+}
+
+/// Refuses samples that are malformed, or of another domain or other outputs.
+pub(crate) fn check_alike(samples: &Samples, domain: &Domain, names: &[String]) -> Result<()> {
+    samples.validate()?;
+    let describe = |domain: &Domain, outputs: usize| format!("{outputs} output(s) on {} of dimension {}", domain.name(), domain.dimension());
+    let (given, expected) = (describe(&samples.domain, samples.names.len()), describe(domain, names.len()));
+    if given == expected {
+        return Ok(());
+    }
+    Err(Error::Data(format!("the samples have {given}, but the model has {expected}")))
+}

@@ -1,0 +1,118 @@
+//! From rows of labelled samples to objectives on the device.
+
+use burn::tensor::Device;
+use msino_burn::{Channels, FusedPasses, Jet, SobolevLabels, SobolevLoss, SobolevObjective};
+use rand::{Rng, seq::SliceRandom};
+use rayon::prelude::*;
+
+use super::labelled::Labelled;
+use crate::{
+    device::upload,
+    inputs::{Basis, Inputs},
+};
+
+/// Seeds are kept if they hold at most this many numbers (512 MiB), and else made for each batch.
+const MOST_KEPT: usize = 1 << 27;
+
+pub(super) type BatchObjective = SobolevObjective<FusedPasses>;
+
+/// Labelled samples with their seeds.
+pub(super) struct Seeded<'a> {
+    labelled: &'a Labelled<'a>,
+    inputs: Inputs,
+    channels: Channels,
+    /// `[rows, channels, width]`.
+    kept: Option<Vec<f32>>,
+}
+
+/// The given rows of a `[rows, channels, width]` array, as `[channels, rows, width]`.
+fn gather(numbers: &[f32], channels: usize, width: usize, rows: impl ExactSizeIterator<Item = usize> + Clone) -> Vec<f32> {
+    let mut gathered = Vec::with_capacity(channels * rows.len() * width);
+    for channel in 0..channels {
+        rows.clone().for_each(|row| gathered.extend_from_slice(&numbers[(row * channels + channel) * width..][..width]));
+    }
+    gathered
+}
+
+impl<'a> Seeded<'a> {
+    /// Makes seeds only as they are asked for.
+    pub fn lazy(labelled: &'a Labelled<'a>, inputs: Inputs, channels: Channels) -> Self {
+        Self { labelled, inputs, channels, kept: None }
+    }
+
+    /// Makes all seeds now, unless they are too many to keep.
+    pub fn new(labelled: &'a Labelled<'a>, inputs: Inputs, channels: Channels) -> Self {
+        let (count, width) = (labelled.len(), inputs.width());
+        let mut seeded = Self::lazy(labelled, inputs, channels);
+        if count * channels.count() * width <= MOST_KEPT {
+            seeded.kept = Some(seeded.make_seeds(&(0..count).collect::<Vec<_>>()));
+        }
+        seeded
+    }
+
+    fn make_seeds(&self, rows: &[usize]) -> Vec<f32> {
+        let size = self.channels.count() * self.inputs.width();
+        let mut seeds = vec![0.0; rows.len() * size];
+        seeds.par_chunks_mut(size).zip(rows).with_min_len(256).for_each_init(
+            || self.inputs.seeder(),
+            |seeder, (seeds, &row)| {
+                let basis = Basis { vectors: self.labelled.basis(row), lengths: &self.inputs.scaling.lengths };
+                seeder.write(self.labelled.point(row), basis, seeds);
+            },
+        );
+        seeds
+    }
+
+    /// The pointwise loss on these rows.
+    pub fn objective(&self, rows: &[usize], passes: FusedPasses, loss: SobolevLoss, device: &Device) -> BatchObjective {
+        let (count, channels, width) = (rows.len(), self.channels.count(), self.inputs.width());
+        let (labelled, picked) = (self.labelled, rows.iter().copied());
+        let outputs = labelled.samples.names.len();
+        let seeds = match &self.kept {
+            Some(kept) => gather(kept, channels, width, picked.clone()),
+            None => gather(&self.make_seeds(rows), channels, width, 0..count),
+        };
+        let mut labels = SobolevLabels::new(upload(gather(&labelled.values, 1, outputs, picked.clone()), [count, outputs], device))
+            .with_weights(upload(gather(&labelled.weights, 1, 1, picked.clone()), [count], device));
+        if let (Some(gradients), tangents @ 1..) = (&labelled.gradients, self.channels.tangents) {
+            labels = labels.with_gradients(upload(gather(gradients, tangents, outputs, picked.clone()), [tangents, count, outputs], device));
+        }
+        if let Some(laplacians) = &labelled.laplacians {
+            labels = labels.with_laplacians(upload(gather(laplacians, 1, outputs, picked), [count, outputs], device));
+        }
+        SobolevObjective {
+            passes,
+            seeds: Jet::new(upload(seeds, [channels, count, width], device), self.channels),
+            labels: loss.targets(&labels, self.channels),
+            sparse_terms: Vec::new(),
+        }
+    }
+}
+
+/// Deals rows in a new random order on each pass through them.
+pub(super) struct Dealer {
+    rows: Vec<usize>,
+    next: usize,
+}
+
+impl Dealer {
+    /// The rows are in random order already.
+    pub fn new(rows: Vec<usize>) -> Self {
+        Self { rows, next: 0 }
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// `count` rows, or all if there are fewer.
+    pub fn deal(&mut self, count: usize, random: &mut dyn Rng) -> &[usize] {
+        let count = count.min(self.rows.len());
+        if self.next + count > self.rows.len() {
+            self.rows.shuffle(random);
+            self.next = 0;
+        }
+        self.next += count;
+        &self.rows[self.next - count..self.next]
+    }
+}

@@ -1,0 +1,134 @@
+//! Labels in standard units.
+
+use msino_geometry::Embedding;
+use msino_io::Samples;
+
+use crate::{
+    Error, Result,
+    field::Output,
+    inputs::Scaling,
+    scores::{moments, weighted_mean, weights},
+};
+
+/// The labels of some samples, with values of unit spread and lengths of [`Scaling`].
+pub(super) struct Labelled<'a> {
+    pub samples: &'a Samples,
+    /// n × m.
+    pub values: Vec<f32>,
+    /// n × d × m, along the bases.
+    pub gradients: Option<Vec<f32>>,
+    /// n × m.
+    pub laplacians: Option<Vec<f32>>,
+    /// n × d × d × m, on pairs of the bases' vectors.
+    pub hessians: Option<Vec<f32>>,
+    /// n weights that average one.
+    pub weights: Vec<f32>,
+    /// Each row's d × d [basis](crate::inputs::Basis), or one for all rows.
+    bases: Vec<f64>,
+}
+
+/// Each output's mean and scale. Where values do not vary or are absent, gradients set the scale.
+pub(super) fn measure_outputs(samples: &Samples, scaling: &Scaling) -> Result<Vec<Output>> {
+    let (dimension, outputs) = (samples.domain.dimension(), samples.names.len());
+    let measure = |(index, name): (usize, &String)| {
+        if samples.rotation.is_some() {
+            return Ok(Output { name: name.clone(), mean: 0.0, scale: 1.0 });
+        }
+        let slopes = samples.gradients.iter().flatten().skip(index).step_by(outputs).zip(scaling.lengths.iter().cycle());
+        let row_weights = weights(samples).flat_map(|weight| std::iter::repeat_n(weight, dimension));
+        let energy = weighted_mean(slopes.map(|(slope, length)| (slope * length).powi(2)).zip(row_weights));
+        let (mean, variance) = match (moments(samples, index), energy) {
+            (None, None) => return Err(Error::Data(format!("`{name}` has no value or gradient labels"))),
+            (Some((mean, variance)), _) if variance > 0.0 => (mean, variance),
+            (moments, energy) => (moments.map_or(0.0, |moments| moments.0), energy.unwrap_or(0.0)),
+        };
+        if !(variance + energy.unwrap_or(0.0)).is_finite() {
+            return Err(Error::Data(format!("the labels of `{name}` are too large to square")));
+        }
+        Ok(Output { name: name.clone(), mean, scale: variance.sqrt() })
+    };
+    samples.names.iter().enumerate().map(measure).collect()
+}
+
+/// Makes directions orthonormal in standard lengths, in place, and returns by how much each grew.
+///
+/// A direction that mixes factors is only rescaled if it is labelled, since its label could not
+/// follow a rotation.
+fn standardize_basis(vectors: &mut [f64], lengths: &[f64], labelled: impl Fn(usize) -> bool) -> Vec<f64> {
+    let dimension = lengths.len();
+    let product = |a: &[f64], b: &[f64]| a.iter().zip(b).zip(lengths).map(|((a, b), length)| a * b / (length * length)).sum::<f64>();
+    let standardize = |index: usize| {
+        let (earlier, rest) = vectors.split_at_mut(index * dimension);
+        let vector = &mut rest[..dimension];
+        for other in earlier.chunks(dimension).filter(|_| !labelled(index)) {
+            let overlap = product(vector, other);
+            vector.iter_mut().zip(other).for_each(|(own, other)| *own -= overlap * other);
+        }
+        let growth = product(vector, vector).sqrt().max(f64::MIN_POSITIVE).recip();
+        vector.iter_mut().for_each(|component| *component *= growth);
+        growth
+    };
+    (0..dimension).map(standardize).collect()
+}
+
+impl<'a> Labelled<'a> {
+    pub fn new(samples: &'a Samples, scaling: &Scaling, outputs: &[Output]) -> Self {
+        let (dimension, width) = (samples.domain.dimension(), outputs.len());
+        let standard = |number: f64, output: &Output| if output.scale > 0.0 { number / output.scale } else { 0.0 * number } as f32;
+        let values = samples.values.iter().zip(outputs.iter().cycle()).map(|(value, output)| standard(value - output.mean, output));
+
+        // The bases, and for each row (or for all at once) how much longer each vector became.
+        let (mut bases, mut growths) = (scaling.frame(), scaling.lengths.clone());
+        if let Some(directions) = &samples.directions {
+            (bases, growths) = (directions.clone(), Vec::new());
+            for (row, basis) in bases.chunks_mut(dimension * dimension).enumerate() {
+                let has_label = |labels: &Option<Vec<f64>>, each: usize, direction: usize| {
+                    labels.as_ref().is_some_and(|labels| labels[(row * dimension + direction) * each..][..each].iter().any(|label| !label.is_nan()))
+                };
+                let labelled = |direction| has_label(&samples.gradients, width, direction) || has_label(&samples.hessians, dimension * width, direction);
+                growths.extend(standardize_basis(basis, &scaling.lengths, labelled));
+            }
+        }
+        let growth = |row: usize, direction: usize| growths[(row * dimension + direction) % growths.len()];
+        // `factor` takes a label's index among those of one output.
+        let convert = |labels: &Option<Vec<f64>>, factor: &dyn Fn(usize) -> f64| {
+            let labels = labels.as_ref().filter(|labels| labels.iter().any(|label| !label.is_nan()))?;
+            Some(labels.iter().enumerate().map(|(at, label)| standard(label * factor(at / width), &outputs[at % width])).collect())
+        };
+        let mean_weight = weighted_mean(weights(samples).map(|weight| (weight, 1.0))).unwrap_or(1.0);
+        Self {
+            samples,
+            values: values.collect(),
+            gradients: convert(&samples.gradients, &|at| growth(at / dimension, at % dimension)),
+            laplacians: convert(&samples.laplacians, &|_| scaling.length().powi(2)),
+            hessians: convert(&samples.hessians, &|at| {
+                let (row, pair) = (at / (dimension * dimension), at % (dimension * dimension));
+                growth(row, pair / dimension) * growth(row, pair % dimension)
+            }),
+            weights: weights(samples).map(|weight| (weight / mean_weight) as f32).collect(),
+            bases,
+        }
+    }
+
+    pub fn point(&self, row: usize) -> &[f64] {
+        let length = self.samples.domain.point_length();
+        &self.samples.points[row * length..][..length]
+    }
+
+    pub fn basis(&self, row: usize) -> &[f64] {
+        let size = self.samples.domain.dimension().pow(2);
+        &self.bases[row * size % self.bases.len()..][..size]
+    }
+
+    pub fn len(&self) -> usize {
+        self.weights.len()
+    }
+
+    /// The mean over rows and outputs of a whole label's squared length, or `None` without labels.
+    pub fn energy(&self, labels: &Option<Vec<f32>>) -> Option<f64> {
+        let labels = labels.as_ref()?;
+        let each = labels.len() / self.len();
+        let squares = labels.iter().enumerate().map(|(at, &label)| (f64::from(label).powi(2), f64::from(self.weights[at / each])));
+        Some(weighted_mean(squares)? * (each / self.samples.names.len()) as f64)
+    }
+}

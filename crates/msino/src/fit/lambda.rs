@@ -1,0 +1,53 @@
+//! The rules that move λ during training.
+
+use super::judge::Errors;
+use super::problem::knob;
+
+/// The gradients' error has met its noise if doubling the steps left this much of it.
+const STALLED: f64 = 0.7;
+/// No error is judged before this step.
+const FIRST_STEP: usize = 40;
+/// λ stays within these multiples of the balancing weight.
+const RANGE: [f64; 2] = [1e-6, 100.0];
+/// λ moves only by more than this factor, since every move restarts the safeguard.
+const LEAST_MOVE: f64 = 1.5;
+/// The paper's λ_max, and how much of its running variances survives each update.
+const PAPER_MOST: f64 = 10.0;
+const PAPER_MEMORY: f64 = 0.7;
+
+pub(super) enum LambdaRule {
+    Fixed,
+    /// Under Gaussian noise the best λ is the values' error variance over the gradients'. Validation
+    /// errors measure both without overfitting, but only once they are noise and not misfit.
+    Noise {
+        balanced: f64,
+        /// Each check's step, and the least value and gradient errors up to it.
+        history: Vec<(usize, f64, f64)>,
+    },
+    /// The running sums of the training residuals' variances. Their common bias cancels.
+    Paper { variances: [f64; 2] },
+}
+
+impl LambdaRule {
+    /// A new λ, if it should move. `training` holds the residuals' variances on the latest batch.
+    pub fn update(&mut self, lambda: f64, step: usize, validation: Errors, training: [f64; 2]) -> Option<f64> {
+        let wanted = match self {
+            Self::Fixed => return None,
+            Self::Noise { balanced, history } => {
+                let (_, value, gradient) = history.last().copied().unwrap_or((0, f64::INFINITY, f64::INFINITY));
+                let (value, gradient) = (value.min(validation.value?), gradient.min(validation.gradient?));
+                history.push((step, value, gradient));
+                let earlier = history[history.partition_point(|check| check.0 < step / 2)].2;
+                if step < FIRST_STEP || gradient < knob("STALL", STALLED) * earlier {
+                    return None;
+                }
+                (knob("KAPPA", 1.0) * value / gradient).clamp(RANGE[0] * *balanced, RANGE[1] * *balanced)
+            }
+            Self::Paper { variances } => {
+                *variances = [0, 1].map(|kind| PAPER_MEMORY * variances[kind] + training[kind]);
+                (variances[0] / variances[1]).sqrt().clamp(RANGE[0], PAPER_MOST)
+            }
+        };
+        ((wanted / lambda).ln().abs() > LEAST_MOVE.ln()).then_some(wanted)
+    }
+}

@@ -1,0 +1,176 @@
+//! What stays the same across the runs of one fit, and what differs.
+
+use burn::tensor::Device;
+use msino_burn::{Architecture, Channels, SobolevLoss};
+use msino_geometry::{Domain, Embedding};
+
+use super::{folds::Folds, labelled::Labelled};
+use crate::{
+    EncodingChoice, Lambda, OptimizerKind, Result, Settings,
+    encoding::Encoder,
+    field::Output,
+    inputs::{Inputs, Scaling},
+    settings::{MOST_BATCH, MOST_STEPS},
+};
+
+pub fn knob(name: &str, default: f64) -> f64 { std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default) }
+
+/// Where the search for the frequency starts.
+const FIRST_FREQUENCY: f64 = 3.0;
+/// Deeper sine networks fitted every benchmark better than three layers did.
+const DEPTH: usize = 5;
+const WIDTH: usize = 64;
+/// Data of up to this many rows (channels × samples) is one batch.
+const MOST_FULL_ROWS: usize = 8192;
+/// The rows of a minibatch.
+const MINIBATCH_ROWS: usize = 4096;
+/// The multiply-adds of all forward passes in a fit without limits: a few minutes of two cores.
+const MOST_WORK: f64 = 2e12;
+/// Second derivatives are learned last, so their labels get less than an equal share of the loss.
+const SECOND_DERIVATIVE_SHARE: f64 = 0.3;
+
+/// The data of a fit, in standard units.
+pub(super) struct Problem<'a> {
+    pub settings: &'a Settings,
+    pub device: Device,
+    pub scaling: Scaling,
+    pub outputs: Vec<Output>,
+    pub labelled: &'a Labelled<'a>,
+    pub folds: Folds,
+    /// The user's own validation samples.
+    pub validation: Option<&'a Labelled<'a>>,
+}
+
+/// The choices that define one run. λ and β are in standard lengths.
+#[derive(Clone)]
+pub(super) struct Recipe {
+    pub width: usize,
+    pub depth: usize,
+    pub frequency: f64,
+    pub encoder: Encoder,
+    pub loss: SobolevLoss,
+    pub batch: usize,
+}
+
+impl Problem<'_> {
+    pub fn domain(&self) -> &Domain {
+        &self.labelled.samples.domain
+    }
+
+    /// Whether some samples judge a network without training it.
+    pub fn is_validated(&self) -> bool {
+        self.validation.is_some() || self.folds.len() > 0
+    }
+
+    /// The weight that makes these labels count as much as the values do, or zero without labels.
+    pub fn balancing_weight(&self, labels: &Option<Vec<f32>>) -> f64 {
+        self.labelled.energy(labels).map_or(0.0, |energy| energy.max(1e-2).recip())
+    }
+
+    pub fn hessian_weight(&self) -> f64 {
+        SECOND_DERIVATIVE_SHARE * self.balancing_weight(&self.labelled.hessians)
+    }
+
+    /// The user's settings, with a first guess for the rest.
+    pub fn first_recipe(&self) -> Result<Recipe> {
+        let (settings, labelled, length) = (self.settings, self.labelled, self.scaling.length());
+        let frequency = settings.frequency.unwrap_or(FIRST_FREQUENCY);
+        let lambda = if let Lambda::Fixed(lambda) = settings.lambda { Some(lambda) } else { settings.first_lambda };
+        let labelled_beta = || SECOND_DERIVATIVE_SHARE * self.balancing_weight(&labelled.laplacians);
+        let mut recipe = Recipe {
+            width: settings.width.unwrap_or(WIDTH),
+            depth: settings.depth.unwrap_or(DEPTH),
+            frequency,
+            encoder: Encoder::new(settings.encoding.unwrap_or(EncodingChoice::None), self.domain(), frequency, settings.seed)?,
+            loss: SobolevLoss {
+                lambda: lambda.map_or_else(|| self.balancing_weight(&labelled.gradients), |lambda| lambda / length.powi(2)),
+                beta: settings.beta.map_or_else(labelled_beta, |beta| beta / length.powi(4)),
+            },
+            batch: labelled.len().min(MOST_BATCH),
+        };
+        let channels = self.channels(&recipe).count();
+        if settings.optimizer != OptimizerKind::Newton && labelled.len() * channels > MOST_FULL_ROWS {
+            recipe.batch = (MINIBATCH_ROWS / channels).next_power_of_two();
+        }
+        recipe.batch = settings.batch.unwrap_or(recipe.batch);
+        Ok(recipe)
+    }
+
+    /// λ and β in the user's units.
+    pub fn in_user_units(&self, loss: SobolevLoss) -> SobolevLoss {
+        let length = self.scaling.length();
+        SobolevLoss { lambda: loss.lambda * length.powi(2), beta: loss.beta * length.powi(4) }
+    }
+
+    /// The settings that give this recipe without trials.
+    pub fn resolved(&self, recipe: &Recipe) -> Settings {
+        let loss = self.in_user_units(recipe.loss);
+        let has_rule = self.labelled.gradients.is_some() && !matches!(self.settings.lambda, Lambda::Fixed(_));
+        Settings {
+            first_lambda: has_rule.then_some(loss.lambda),
+            beta: Some(self.settings.beta.unwrap_or(loss.beta)),
+            width: Some(recipe.width),
+            depth: Some(recipe.depth),
+            frequency: Some(recipe.frequency),
+            encoding: Some(recipe.encoder.choice()),
+            batch: Some(recipe.batch),
+            ..self.settings.clone()
+        }
+    }
+
+    pub fn inputs(&self, recipe: &Recipe) -> Inputs {
+        Inputs {
+            domain: self.domain().clone(),
+            scaling: self.scaling.clone(),
+            encoder: recipe.encoder.clone(),
+        }
+    }
+
+    pub fn architecture(&self, recipe: &Recipe) -> Architecture {
+        Architecture {
+            inputs: self.domain().embedding_dimension() + recipe.encoder.width(),
+            width: recipe.width,
+            depth: recipe.depth,
+            outputs: self.outputs.len(),
+            activation: self.settings.activation,
+        }
+    }
+
+    /// Whether the β term is the sparse operator on all vertices, rather than a jet channel.
+    pub fn has_surface_penalty(&self, recipe: &Recipe) -> bool {
+        recipe.loss.beta > 0.0 && matches!(self.domain(), Domain::Surface(_)) && self.labelled.laplacians.is_none()
+    }
+
+    /// The fewest jet channels that the loss needs.
+    pub fn channels(&self, recipe: &Recipe) -> Channels {
+        let dimension = self.domain().dimension();
+        if recipe.loss.beta > 0.0 && !self.has_surface_penalty(recipe) {
+            Channels::all(dimension)
+        } else if recipe.loss.lambda > 0.0 && self.labelled.gradients.is_some() {
+            Channels::gradient(dimension)
+        } else {
+            Channels::VALUE
+        }
+    }
+
+    /// The multiply-adds of one forward pass on a batch.
+    pub fn work(&self, recipe: &Recipe) -> f64 {
+        let rows = recipe.batch.min(self.labelled.len()) * self.channels(recipe).count();
+        (rows * self.architecture(recipe).parameter_count()) as f64
+    }
+
+    /// The limit on the steps. Without any limit from the user, it bounds the work.
+    pub fn most_steps(&self, recipe: &Recipe) -> usize {
+        let unlimited = if self.settings.optimizer == OptimizerKind::Newton { 100 } else { ((MOST_WORK / self.work(recipe)) as usize).clamp(2000, 20_000) };
+        self.settings.max_steps.unwrap_or(if self.settings.max_time.is_some() { MOST_STEPS } else { unlimited })
+    }
+
+    /// The manifold's constant C on a ball that holds the data. A surface counts as flat.
+    pub fn curvature_constant(&self) -> f64 {
+        self.domain().manifold().map_or(1.0, |manifold| {
+            let points = self.folds.rows().iter().take(1024).map(|&row| self.labelled.point(row));
+            let first = self.labelled.point(self.folds.rows()[0]);
+            manifold.curvature_constant(points.map(|point| manifold.distance(first, point)).fold(0.0, f64::max))
+        })
+    }
+}

@@ -1,0 +1,264 @@
+//! Training one network: steps, validation, early stopping and the best weights.
+
+use burn::tensor::Tensor;
+use msino_burn::{
+    Adam, Batching, CustomCap, DiagnosticContext, Diagnostics, FusedPasses, MetricDescent, Newton, Optimizer, Sgd,
+    frobenius_norm, layerwise_norm,
+};
+use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+
+use super::{
+    Metrics, NetworkSummary, StopReason,
+    budget::{Budget, Clock},
+    judge::Judge,
+    lambda::LambdaRule,
+    problem::{Problem, Recipe, knob},
+    source::Source,
+};
+use crate::{Cap, Lambda, OptimizerKind, Result, Schedule, encoding::Encoder, settings::MOST_BATCH};
+
+/// Steps between validations at first. Later it is a fiftieth of the steps so far.
+const FIRST_INTERVAL: usize = 10;
+/// Training stops when the last half of its steps, and at least this many, brought no real gain.
+const LEAST_PATIENCE: usize = 150;
+/// A gain is real if it leaves less than this of the validation error.
+const REAL_GAIN: f64 = 0.98;
+/// A minibatch's noise needs a shorter step than the cap allows.
+const MINIBATCH_RATE: f64 = 0.5;
+const ADAM_WARM_UP: f64 = 40.0;
+/// Conjugate gradients in a Newton step.
+const NEWTON_ITERATIONS: std::ops::RangeInclusive<usize> = 8..=48;
+/// The gradients that finishing with Newton steps may cost, for each step before it.
+const NEWTON_SHARE: f64 = 0.08;
+/// Rows (channels × samples) that the diagnostics are measured on.
+const DIAGNOSTIC_ROWS: usize = 1024;
+
+/// The weights with the least validation error so far.
+pub(super) struct Best {
+    pub parameters: Tensor<1>,
+    pub error: f64,
+    pub step: usize,
+    pub lambda: f64,
+}
+
+pub(super) struct Run<'a> {
+    problem: &'a Problem<'a>,
+    recipe: Recipe,
+    network: usize,
+    source: Source<'a>,
+    judge: Judge,
+    optimizer: Box<dyn Optimizer>,
+    lambda_rule: LambdaRule,
+    /// A running mean of the weights, which averages a minibatch's noise away.
+    average: Tensor<1>,
+    /// The step and error of the last real gain.
+    last_gain: (usize, f64),
+    /// The step and loss of the last check.
+    last_check: (usize, Option<f64>),
+    newton_steps: usize,
+    pub steps: usize,
+    pub best: Best,
+}
+
+fn custom_cap(problem: &Problem, recipe: &Recipe, source: &mut Source) -> Option<CustomCap> {
+    let (shape, factor) = (problem.architecture(recipe), 1.0 + recipe.loss.lambda);
+    match problem.settings.cap {
+        Cap::Spectral => None,
+        Cap::Layerwise => {
+            let constant = problem.curvature_constant();
+            Some(Box::new(move |parameters| constant * factor * layerwise_norm(shape, parameters)))
+        }
+        Cap::Frobenius => {
+            let seeds = source.sample(256).seeds;
+            Some(Box::new(move |parameters| factor * frobenius_norm(&FusedPasses::new(shape), parameters, &seeds)))
+        }
+    }
+}
+
+impl<'a> Run<'a> {
+    /// Network number `network`, which has its own first weights and its own fold held back.
+    pub fn new(problem: &'a Problem<'a>, recipe: &Recipe, network: usize) -> Result<Self> {
+        let settings = problem.settings;
+        let mut random = ChaCha8Rng::seed_from_u64(settings.seed);
+        random.set_stream(1 + network as u64);
+        // Fourier features carry the frequency themselves.
+        let frequency = if let Encoder::Fourier(_) = recipe.encoder { 1.5 } else { recipe.frequency };
+        let parameters = problem.architecture(recipe).initial_parameters(frequency, &mut random, &problem.device);
+        let (seed, (training, held)) = (random.random(), problem.folds.split(network));
+        let judge = Judge::new(problem, recipe, &training, &held)?;
+        let mut source = Source::new(problem, recipe, training, random)?;
+
+        let (start, cap) = (parameters.clone(), custom_cap(problem, recipe, &mut source));
+        let batching = if source.is_full_batch() { Batching::Full } else { Batching::Minibatch };
+        Ok(Self {
+            problem,
+            recipe: recipe.clone(),
+            network,
+            optimizer: match settings.optimizer {
+                OptimizerKind::Metric => Box::new(MetricDescent::new(start, batching, seed).with_cap(cap)),
+                OptimizerKind::Sgd => Box::new(Sgd::new(start, seed).with_cap(cap)),
+                OptimizerKind::Newton => Box::new(Newton::new(start, *NEWTON_ITERATIONS.end(), seed)),
+                OptimizerKind::Adam => Box::new(Adam::new(start, settings.learning_rate)),
+            },
+            lambda_rule: match settings.lambda {
+                _ if problem.labelled.gradients.is_none() || recipe.loss.lambda == 0.0 => LambdaRule::Fixed,
+                Lambda::Paper => LambdaRule::Paper { variances: [0.0; 2] },
+                Lambda::Auto if problem.is_validated() => {
+                    LambdaRule::Noise { balanced: problem.balancing_weight(&problem.labelled.gradients), history: Vec::new() }
+                }
+                _ => LambdaRule::Fixed,
+            },
+            source,
+            judge,
+            average: parameters.clone(),
+            last_gain: (0, f64::INFINITY),
+            last_check: (0, None),
+            newton_steps: 0,
+            steps: 0,
+            best: Best { parameters, error: f64::INFINITY, step: 0, lambda: recipe.loss.lambda },
+        })
+    }
+
+    /// Trains until the budget is spent or the validation error stops falling.
+    pub fn train(&mut self, budget: &mut Budget, clock: Clock, observe: &mut dyn FnMut(Metrics, f64)) -> Result<StopReason> {
+        // One Newton step is worth a few hundred of the others.
+        let (interval, patience) = match self.problem.settings.optimizer {
+            OptimizerKind::Newton => (1, 4),
+            _ => (FIRST_INTERVAL, LEAST_PATIENCE),
+        };
+        loop {
+            self.step(budget);
+            let spent = budget.spent(self.steps);
+            if spent.is_some() || self.steps >= self.last_check.0 + interval * (self.steps / 500).max(1) {
+                observe(self.check(clock)?, budget.fraction(self.steps));
+                let is_stale = self.steps >= self.last_gain.0 + self.last_gain.0.max(patience);
+                if is_stale && !budget.is_ending(self.steps) {
+                    return Ok(StopReason::EarlyStopping);
+                }
+            }
+            if let Some(reason) = spent {
+                return Ok(reason);
+            }
+        }
+    }
+
+    fn step(&mut self, budget: &Budget) {
+        let (settings, is_full) = (self.problem.settings, self.source.is_full_batch());
+        let is_adam = settings.optimizer == OptimizerKind::Adam;
+        let schedule = match settings.schedule {
+            Schedule::Auto if is_adam => Schedule::Cosine,
+            Schedule::Auto if !is_full => Schedule::Late,
+            schedule => schedule,
+        };
+        let peak = match (is_adam, is_full) {
+            (true, _) => ((self.steps + 1) as f64 / ADAM_WARM_UP).min(1.0),
+            (false, true) => 1.0,
+            (false, false) => knob("RATE", MINIBATCH_RATE),
+        };
+        let batch = self.source.next_batch();
+        let is_capped = matches!(settings.optimizer, OptimizerKind::Metric | OptimizerKind::Sgd);
+        let sample = is_capped.then(|| self.source.cap_sample()).flatten().unwrap_or_else(|| batch.clone());
+        self.optimizer.step(&*batch.objective, &*sample.objective, peak * budget.rate(schedule, self.steps));
+        self.steps += 1;
+    }
+
+    /// Validates, keeps the best weights, and lets λ move.
+    fn check(&mut self, clock: Clock) -> Result<Metrics> {
+        let (progress, loss) = (self.optimizer.progress(), self.source.loss());
+        let terms = self.source.name_terms(&progress.terms);
+        let (steps, total) = (self.steps, terms.iter().sum::<f64>());
+        let (last_step, last_loss) = std::mem::replace(&mut self.last_check, (steps, Some(total)));
+
+        let mut parameters = self.optimizer.parameters();
+        let mut errors = self.judge.errors(&parameters)?;
+        if errors.score().is_finite() {
+            // The mean reaches back over about a tenth of the run.
+            let share = (10.0 * (steps - last_step) as f64 / steps as f64).min(1.0);
+            self.average = self.average.clone() * (1.0 - share) + parameters.clone() * share;
+            let averaged = if share < 1.0 { self.judge.errors(&self.average)? } else { errors };
+            if averaged.score() < errors.score() {
+                (parameters, errors) = (self.average.clone(), averaged);
+            }
+        }
+        let error = errors.score();
+        if error < self.best.error {
+            self.best = Best { parameters, error, step: steps, lambda: loss.lambda };
+        }
+        if error < REAL_GAIN * self.last_gain.1 {
+            self.last_gain = (steps, error);
+        }
+        let variances = [terms[0], terms[1] / loss.lambda / self.source.channels.tangents as f64];
+        if let Some(lambda) = self.lambda_rule.update(loss.lambda, steps, errors, variances) {
+            self.source.set_lambda(lambda);
+            self.optimizer.objective_changed();
+        }
+        Ok(Metrics {
+            network: self.network,
+            step: steps,
+            loss: total,
+            value_loss: terms[0],
+            gradient_loss: terms[1],
+            laplacian_loss: terms[2],
+            hessian_loss: terms[3],
+            validation_error: error,
+            lambda: self.problem.in_user_units(loss).lambda,
+            curvature: progress.curvature,
+            step_size: progress.step_size,
+            loss_ratio: last_loss.map(|last| (total / last).powf(1.0 / (steps - last_step) as f64)),
+            seconds: clock.seconds(),
+        })
+    }
+
+    /// Newton steps from the best weights, for as long as they lower the validation error and their
+    /// share of the work lasts.
+    pub fn finish(&mut self, clock: Clock, deadline: f64) -> Result<()> {
+        let size = self.source.size();
+        let gradients = knob("NEWTON", NEWTON_SHARE) * (self.steps * self.source.batch_size()) as f64 / size as f64;
+        let affordable = (gradients / Newton::GRADIENTS_PER_ITERATION) as usize;
+        let iterations = affordable.min(*NEWTON_ITERATIONS.end());
+        if self.problem.settings.optimizer != OptimizerKind::Metric || size > MOST_BATCH || !NEWTON_ITERATIONS.contains(&iterations) {
+            return Ok(());
+        }
+        self.source.set_lambda(self.best.lambda);
+        let whole = self.source.sample(size).objective;
+        let mut newton = Newton::new(self.best.parameters.clone(), iterations, self.source.random.random());
+        while self.newton_steps < affordable / iterations && clock.seconds() < deadline {
+            newton.step(&*whole, &*whole, 1.0);
+            let error = self.judge.errors(&newton.parameters())?.score();
+            if knob("TRACE", 0.0) > 0.0 { eprintln!("newton {} -> {} at {:.1}", self.best.error, error, clock.seconds()); }
+            if error >= self.best.error {
+                break;
+            }
+            (self.best.parameters, self.best.error) = (newton.parameters(), error);
+            self.newton_steps += 1;
+        }
+        Ok(())
+    }
+
+    pub fn summary(&mut self, stop_reason: StopReason) -> NetworkSummary {
+        NetworkSummary {
+            stop_reason,
+            steps: self.steps,
+            best_step: self.best.step,
+            rejected_steps: self.optimizer.progress().rejected_steps,
+            newton_steps: self.newton_steps,
+            lambda: self.best.lambda * self.problem.scaling.length().powi(2),
+            validation_error: self.best.error,
+        }
+    }
+
+    /// The paper's quantities at the best weights.
+    pub fn diagnostics(&mut self) -> Diagnostics {
+        let batch = self.source.sample(DIAGNOSTIC_ROWS / self.source.channels.count());
+        let count = if self.source.is_full_batch() { 0 } else { 4 };
+        let minibatches: Vec<_> = (0..count).map(|_| self.source.next_batch()).collect();
+        let context = DiagnosticContext {
+            architecture: self.problem.architecture(&self.recipe),
+            seeds: &batch.seeds,
+            minibatches: &Vec::from_iter(minibatches.iter().map(|batch| &*batch.objective)),
+            lambda: self.source.loss().lambda,
+            curvature_constant: self.problem.curvature_constant(),
+        };
+        Diagnostics::measure(&*batch.objective, &self.best.parameters, context, &mut self.source.random)
+    }
+}

@@ -1,0 +1,127 @@
+//! The objectives that one network trains on.
+
+use std::rc::Rc;
+
+use msino_burn::{Channels, FusedPasses, GeodesicObjective, Jet, Objective, SobolevLoss};
+use msino_geometry::Domain;
+use rand::rngs::ChaCha8Rng;
+
+use super::{
+    batches::{Dealer, Seeded},
+    problem::{Problem, Recipe, knob},
+    sparse_terms::{HessianTerm, SurfacePenalty},
+};
+use crate::Result;
+
+/// Rows (channels × samples) on which the step cap is estimated, when the batch has many more.
+const CAP_ROWS: usize = 768;
+
+/// An objective, and the seeds of its samples.
+#[derive(Clone)]
+pub(super) struct Batch {
+    pub objective: Rc<dyn Objective>,
+    pub seeds: Jet,
+}
+
+pub(super) struct Source<'a> {
+    problem: &'a Problem<'a>,
+    loss: SobolevLoss,
+    passes: FusedPasses,
+    seeded: Seeded<'a>,
+    penalty: Option<SurfacePenalty<'a>>,
+    hessians: Option<HessianTerm<'a>>,
+    /// One dealer for the steps and one for the cap, so that each step's pass sees every row.
+    dealers: [Dealer; 2],
+    batch: usize,
+    /// The batch of every step, when that is all the data.
+    whole: Option<Batch>,
+    pub channels: Channels,
+    pub random: ChaCha8Rng,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(problem: &'a Problem<'a>, recipe: &Recipe, rows: Vec<usize>, random: ChaCha8Rng) -> Result<Self> {
+        let (inputs, channels) = (|| problem.inputs(recipe), problem.channels(recipe));
+        Ok(Self {
+            problem,
+            loss: recipe.loss,
+            passes: FusedPasses::new(problem.architecture(recipe)),
+            seeded: Seeded::new(problem.labelled, inputs(), channels),
+            penalty: match problem.domain() {
+                Domain::Surface(surface) if problem.has_surface_penalty(recipe) => SurfacePenalty::new(surface, inputs(), recipe.loss.beta),
+                _ => None,
+            },
+            hessians: HessianTerm::new(problem.labelled, inputs(), problem.hessian_weight())?,
+            dealers: [Dealer::new(rows.clone()), Dealer::new(rows)],
+            batch: recipe.batch,
+            whole: None,
+            channels,
+            random,
+        })
+    }
+
+    /// The training rows, or the penalised vertices if they are more.
+    pub fn size(&self) -> usize {
+        self.dealers[0].len().max(self.penalty.as_ref().map_or(0, SurfacePenalty::len))
+    }
+
+    pub fn batch_size(&self) -> usize {
+        self.batch.min(self.size())
+    }
+
+    pub fn is_full_batch(&self) -> bool {
+        self.batch >= self.size()
+    }
+
+    pub fn loss(&self) -> SobolevLoss {
+        self.loss
+    }
+
+    pub fn set_lambda(&mut self, lambda: f64) {
+        (self.loss.lambda, self.whole) = (lambda, None);
+    }
+
+    /// The batch of the next step.
+    pub fn next_batch(&mut self) -> Batch {
+        let batch = self.whole.take().unwrap_or_else(|| self.deal(0, self.batch));
+        self.whole = self.is_full_batch().then(|| batch.clone());
+        batch
+    }
+
+    /// A smaller batch to estimate the step cap on, if that saves work.
+    pub fn cap_sample(&mut self) -> Option<Batch> {
+        let count = (knob("CAPROWS", CAP_ROWS as f64) as usize / self.channels.count()).max(self.batch_size() / 16);
+        (2 * count <= self.batch_size()).then(|| self.sample(count))
+    }
+
+    /// A batch of up to `count` random rows, apart from those of the steps.
+    pub fn sample(&mut self, count: usize) -> Batch {
+        self.deal(1, count)
+    }
+
+    fn deal(&mut self, dealer: usize, count: usize) -> Batch {
+        let (device, outputs) = (&self.problem.device, self.problem.outputs.len());
+        let rows = self.dealers[dealer].deal(count, &mut self.random);
+        let mut objective = self.seeded.objective(rows, self.passes, self.loss, device);
+        objective.sparse_terms.extend(self.penalty.as_ref().map(|penalty| penalty.batch(count, outputs, &mut self.random, device)));
+        objective.sparse_terms.extend(self.hessians.as_ref().map(|hessians| hessians.batch(rows, device)));
+        Batch {
+            seeds: objective.seeds.clone(),
+            objective: match self.problem.labelled.samples.rotation {
+                Some(_) => Rc::new(GeodesicObjective(objective)),
+                None => Rc::new(objective),
+            },
+        }
+    }
+
+    /// An objective's terms as the value, gradient, Laplacian and Hessian losses.
+    pub fn name_terms(&self, terms: &[f64]) -> [f64; 4] {
+        let gradients_end = 1 + self.channels.tangents;
+        let laplacians_end = self.channels.count() + usize::from(self.penalty.is_some());
+        let mut named = [0.0; 4];
+        for (index, term) in terms.iter().enumerate() {
+            named[[1, gradients_end, laplacians_end].partition_point(|&end| end <= index)] += term;
+        }
+        named
+    }
+}

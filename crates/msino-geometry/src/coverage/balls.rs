@@ -26,9 +26,11 @@ pub(super) struct Balls {
 
 impl Balls {
     /// Balls about distinct sites, so large that nearly every site lies in another's.
-    pub fn around(sites: &[f32], width: usize, dimension: usize) -> Self {
+    ///
+    /// Sites that repeat one factor's points vouch for each other too easily, and get the largest balls.
+    pub fn around(sites: &[f32], width: usize, dimension: usize, is_product: bool) -> Self {
         let (tree, rows) = NeighbourTree::new(sites, width);
-        let neighbours = |place| tree.nearest(tree.point(place), 2 * dimension + 5);
+        let neighbours = |place| tree.near(tree.point(place), 2 * dimension + 5);
         let near: Vec<_> = (0..rows.len()).into_par_iter().map(neighbours).collect();
         let mut spans: Vec<f32> = near
             .iter()
@@ -49,9 +51,12 @@ impl Balls {
             others.fold(f32::INFINITY, f32::min)
         };
         let stretch = SAFETY * quantile(near.iter().map(needed).collect(), 1.0 - MISSED);
-        let radii = spans
-            .iter()
-            .map(|span| span * stretch.clamp(STRETCH.0, STRETCH.1));
+        let stretch = if is_product {
+            STRETCH.1
+        } else {
+            stretch.clamp(STRETCH.0, STRETCH.1)
+        };
+        let radii = spans.iter().map(|span| span * stretch);
         Self::new(tree, radii.collect())
     }
 

@@ -113,11 +113,11 @@ impl Coverage {
             }
         }
         let scales = balance_blocks(&sites, width, &blocks);
-        let balls = Balls::around(
-            &scaled(&sites, &scales).collect::<Vec<_>>(),
-            width,
-            dimension,
-        );
+        let is_product = blocks.iter().any(|block| {
+            2 * take_columns(&sites, width, block).len() / block.len() <= sites.len() / width
+        });
+        let sites: Vec<f32> = scaled(&sites, &scales).collect();
+        let balls = Balls::around(&sites, width, dimension, is_product);
         let balls = cover_the_rest(balls, points, &scales);
         Ok(Self {
             extents,

@@ -65,21 +65,38 @@ impl NeighbourTree {
 
     /// The places of up to `count` points with their distances, nearest first.
     pub fn nearest(&self, point: &[f32], count: usize) -> Vec<(usize, f32)> {
+        self.search(point, count, 1.0)
+    }
+
+    /// A quicker [`nearest`](Self::nearest), which misses no point within half the last distance.
+    pub fn near(&self, point: &[f32], count: usize) -> Vec<(usize, f32)> {
+        self.search(point, count, 4.0)
+    }
+
+    /// Passes over boxes whose squared distance times `haste` is beyond the points found.
+    fn search(&self, point: &[f32], count: usize, haste: f32) -> Vec<(usize, f32)> {
         let mut found = Vec::with_capacity(count + 1);
         if count > 0 {
-            self.gather(self.root(), point, count, &mut found);
+            self.gather(self.root(), point, count, haste, &mut found);
         }
         found.iter_mut().for_each(|near| near.1 = near.1.sqrt());
         found
     }
 
-    fn gather(&self, node: Node, point: &[f32], count: usize, found: &mut Vec<(usize, f32)>) {
+    fn gather(
+        &self,
+        node: Node,
+        point: &[f32],
+        count: usize,
+        haste: f32,
+        found: &mut Vec<(usize, f32)>,
+    ) {
         let limit =
             |found: &[(usize, f32)]| found.get(count - 1).map_or(f32::INFINITY, |last| last.1);
         if let Some(children) = self.nearer_first(&node, point) {
             for (child, gap) in children {
-                if gap < limit(found) {
-                    self.gather(child, point, count, found);
+                if gap * haste < limit(found) {
+                    self.gather(child, point, count, haste, found);
                 }
             }
             return;

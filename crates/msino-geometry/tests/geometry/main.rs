@@ -1,5 +1,6 @@
 //! Integration tests of `msino-geometry`.
 
+mod coverage;
 mod domains;
 mod encodings;
 mod manifold_checks;

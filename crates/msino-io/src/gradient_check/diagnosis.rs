@@ -6,39 +6,65 @@ use rayon::prelude::*;
 
 use super::GradientMistake;
 use super::axes::Mixing;
-use super::evidence::{CERTAIN, Evidence, LIKELY, clipped, quantile};
+use super::evidence::{CERTAIN, CLOSE_FIT, Evidence, LIKELY, TOLERANCE, clipped, quantile};
 use super::pairs::dot;
 
 /// A repair must fit this much better for each further thing that it assumes.
 const PARSIMONY: f64 = 1.15;
 
-/// Labels whose size lies in fewer pairs than this may have missed the field's steep places.
+/// Differences are spiky if their size lies in fewer pairs than this, or the largest fiftieth are
+/// this many times the ordinary ones. The labels may then have missed the field's steep places.
 const FEWEST_CARRIERS: f64 = 40.0;
+const SPIKE: f64 = 25.0;
+
+/// With more pairs than this, any mistake that a repair would show also shows in the factors.
+const FEW_PAIRS: usize = 4000;
 
 struct Repair {
     mistake: GradientMistake,
     predicted: Vec<f64>,
     misfit: f64,
+    /// Whether it does more than rescale by a tolerable factor.
+    is_substantial: bool,
 }
 
 /// The mistake in the labels, if there certainly is one.
 pub(super) fn find_mistake(evidence: &Evidence) -> Option<GradientMistake> {
+    let is_spiky = is_spiky(&evidence.predicted) || is_spiky(&evidence.observed);
     let (worst, score) = evidence.worst_part(&evidence.predicted);
-    if score < CERTAIN || is_spiky(&evidence.predicted) {
+    if score >= CERTAIN && !is_spiky {
+        explain_factor(evidence, &worst)
+    } else if is_spiky || evidence.pairs.len() < FEW_PAIRS || score > LIKELY {
+        find_close_repair(evidence)
+    } else {
+        None
+    }
+}
+
+/// A repair that makes labels fit closely which do not as given. Noise never allows one.
+fn find_close_repair(evidence: &Evidence) -> Option<GradientMistake> {
+    let as_given = evidence.miss(&evidence.predicted);
+    if as_given < 0.5 * CLOSE_FIT
+        || evidence
+            .moments(&evidence.observed, &evidence.axes.whole())
+            .score()
+            < LIKELY
+    {
         return None;
     }
-    let repair =
-        best_repair(evidence).filter(|repair| evidence.worst_part(&repair.predicted).1 < CERTAIN);
+    // Shrinking one part's labels would help wherever they are the noisiest.
+    let repair = best_repair(evidence, vec![evidence.axes.whole()])?;
+    let is_close = evidence.miss(&repair.predicted) < CLOSE_FIT.min(0.6 * as_given);
+    (repair.is_substantial && is_close && evidence.gain(&repair.predicted) > CERTAIN)
+        .then_some(repair.mistake)
+}
+
+/// Why the labels' factor along `worst` is out of tolerance.
+fn explain_factor(evidence: &Evidence, worst: &Range<usize>) -> Option<GradientMistake> {
+    let repair = best_repair(evidence, evidence.axes.parts())
+        .filter(|repair| evidence.worst_part(&repair.predicted).1 < CERTAIN);
     // Jumps in the values lower the labels' factor, but leave most pairs in agreement.
-    let miss = |predicted: &[f64]| {
-        quantile(
-            predicted
-                .iter()
-                .zip(&evidence.observed)
-                .map(|(a, b)| (a - b).abs()),
-            0.5,
-        )
-    };
+    let miss = |predicted: &[f64]| quantile(evidence.misses(predicted), 0.5);
     let as_given = miss(&evidence.predicted);
     let is_improved = repair
         .as_ref()
@@ -46,28 +72,38 @@ pub(super) fn find_mistake(evidence: &Evidence) -> Option<GradientMistake> {
     if !is_improved && as_given <= 0.5 * miss(&vec![0.0; evidence.pairs.len()]) {
         return None;
     }
-    let is_unrelated =
-        |part: &Range<usize>| evidence.moments(&evidence.predicted, part).clarity() < LIKELY;
-    let along = evidence.axes.name_of(&worst);
+    // Faint labels that follow nothing may be noise on the flats between jumps, unless the slopes are plain.
+    let size = |differences: &[f64]| dot(differences, differences).sqrt();
+    let is_faint = size(&evidence.predicted) < 0.4 * size(&evidence.observed);
+    if repair.is_none()
+        && is_faint
+        && evidence.moments(&evidence.observed, worst).score() < 4.0 * CERTAIN
+    {
+        return None;
+    }
+    let is_unrelated = |part: &Range<usize>| {
+        let [labels, values] = [&evidence.predicted, &evidence.observed]
+            .map(|differences| evidence.moments(differences, part));
+        labels.clarity() < LIKELY
+            || labels.total().abs() < 0.15 * values.total() && labels.clarity() < CERTAIN
+    };
+    let along = evidence.axes.name_of(worst);
     Some(match repair {
         Some(repair) => repair.mistake,
         None if is_unrelated(&evidence.axes.whole()) => GradientMistake::Unrelated { along: None },
-        None if is_unrelated(&worst) => GradientMistake::Unrelated { along },
+        None if is_unrelated(worst) => GradientMistake::Unrelated { along },
         None => GradientMistake::Unexplained { along },
     })
 }
 
-fn is_spiky(predicted: &[f64]) -> bool {
-    predicted
-        .iter()
-        .map(|number| number.abs())
-        .sum::<f64>()
-        .powi(2)
-        < FEWEST_CARRIERS * dot(predicted, predicted)
+fn is_spiky(differences: &[f64]) -> bool {
+    let sizes = differences.iter().map(|number| number.abs());
+    sizes.clone().sum::<f64>().powi(2) < FEWEST_CARRIERS * dot(differences, differences)
+        || quantile(sizes.clone(), 0.98) > SPIKE * quantile(sizes, 0.6)
 }
 
-/// Tries rescaling each part, and undoing each mix-up before rescaling the whole or its family.
-fn best_repair(evidence: &Evidence) -> Option<Repair> {
+/// Tries rescaling each of `parts`, and undoing each mix-up before rescaling one that holds it.
+fn best_repair(evidence: &Evidence, parts: Vec<Range<usize>>) -> Option<Repair> {
     let (axes, mixings) = (evidence.axes, evidence.axes.mixings());
     // One ambient axis cannot be rescaled apart from the others.
     let is_ambient = |part: &Range<usize>| {
@@ -76,15 +112,17 @@ fn best_repair(evidence: &Evidence) -> Option<Repair> {
                 .families()
                 .any(|family| family.is_ambient && family.axes.contains(&part.start))
     };
-    let mut trials: Vec<_> = axes
-        .parts()
-        .into_iter()
-        .filter(|part| !is_ambient(part))
-        .map(|part| (None, part))
-        .collect();
-    for mixing in &mixings {
-        trials.push((Some(mixing), axes.whole()));
-        trials.extend((axes.own.len() > 1).then(|| (Some(mixing), mixing.family.axes.clone())));
+    let mut trials = Vec::new();
+    for part in parts.into_iter().filter(|part| !is_ambient(part)) {
+        let within = mixings
+            .iter()
+            .filter(|mixing| part == axes.whole() || part == mixing.family.axes);
+        trials.extend(
+            within
+                .map(Some)
+                .chain([None])
+                .map(|mixing| (mixing, part.clone())),
+        );
     }
     let repairs = trials
         .into_par_iter()
@@ -105,7 +143,7 @@ fn repair(evidence: &Evidence, mixing: Option<&Mixing>, part: &Range<usize>) -> 
         evidence.moments(&within, part),
         evidence.moments(&wanted, part),
     );
-    if labels.clarity().min(values.clarity()) < LIKELY + 1.0 {
+    if labels.clarity().min(values.clarity()) < LIKELY {
         return None;
     }
     let factor = labels.total() / values.total();
@@ -151,10 +189,14 @@ fn repair(evidence: &Evidence, mixing: Option<&Mixing>, part: &Range<usize>) -> 
         / dot(&predicted, &predicted)
         / dot(observed, observed);
     let misfit = (explained.recip() - 1.0).max(1e-9) * PARSIMONY.powi(assumptions);
-    misfit.is_finite().then_some(Repair {
+    let is_substantial = mixing.is_some() || !(TOLERANCE.recip()..TOLERANCE).contains(&factor);
+    // Among many repairs, some fit unrelated labels a little by chance.
+    let is_credible = explained > 0.25 || assumptions == 1 && labels.clarity() > CERTAIN;
+    (is_credible && misfit.is_finite()).then_some(Repair {
         mistake,
         predicted,
         misfit,
+        is_substantial,
     })
 }
 

@@ -13,11 +13,14 @@ use super::axes::Axes;
 use super::pairs::{Pair, dot};
 
 /// Ratios from the inverse of this up to it are never called a mistake.
-const TOLERANCE: f64 = 1.5;
+pub(super) const TOLERANCE: f64 = 1.5;
 
 /// The standard errors that make a finding certain, and that make it likely.
 pub(super) const CERTAIN: f64 = 5.0;
 pub(super) const LIKELY: f64 = 3.0;
+
+/// Predictions fit the differences closely if they miss by less than this share of them.
+pub(super) const CLOSE_FIT: f64 = 0.35;
 
 /// Fewer clusters give no usable standard error.
 const FEWEST_CLUSTERS: usize = 12;
@@ -82,7 +85,39 @@ impl<'a> Evidence<'a> {
         })
     }
 
-    /// Whether the labels' factor is shown to lie between ½ and 2, with no axis in doubt.
+    /// By how much each prediction misses its difference.
+    pub fn misses(&self, predicted: &[f64]) -> impl Iterator<Item = f64> {
+        predicted
+            .iter()
+            .zip(&self.observed)
+            .map(|(predicted, observed)| (predicted - observed).abs())
+    }
+
+    /// The mean miss, as a share of the mean difference.
+    pub fn miss(&self, predicted: &[f64]) -> f64 {
+        self.misses(predicted).sum::<f64>()
+            / self
+                .observed
+                .iter()
+                .map(|observed| observed.abs())
+                .sum::<f64>()
+    }
+
+    /// By how many standard errors `repaired` misses less than the labels as given.
+    pub fn gain(&self, repaired: &[f64]) -> f64 {
+        let mut misses = self.misses(&self.predicted).zip(self.misses(repaired));
+        let clusters = self.pairs.chunk_by(|a, b| a.cluster == b.cluster);
+        let gains = clusters.map(|pairs| {
+            misses
+                .by_ref()
+                .take(pairs.len())
+                .map(|(before, after)| before - after)
+                .sum()
+        });
+        student(gains.collect::<Vec<f64>>().into_iter())
+    }
+
+    /// Whether the labels fit closely or have a factor shown to be within 2 of 1, with no axis in doubt.
     pub fn confirms_labels(&self) -> bool {
         let whole = self.axes.whole();
         let (labels, values) = (
@@ -93,7 +128,9 @@ impl<'a> Evidence<'a> {
             .less(0.5, &values)
             .score()
             .min(values.less(0.5, &labels).score());
-        margin > 2.0 && values.score() > CERTAIN && self.worst_part(&self.predicted).1 < LIKELY
+        let is_close = self.miss(&self.predicted) < CLOSE_FIT && values.score() > LIKELY;
+        (is_close || margin > 2.0 && values.score() > CERTAIN)
+            && self.worst_part(&self.predicted).1 < LIKELY
     }
 
     /// Whether the values show a slope along each axis clearly enough for a mistake to stand out.
@@ -118,7 +155,7 @@ impl Moments {
     }
 
     /// How many standard errors the sum lies above zero, with the guess that shows it less.
-    fn score(&self) -> f64 {
+    pub fn score(&self) -> f64 {
         let [around, behind] = [0, 1].map(|guess| student(self.0.iter().map(|sums| sums[guess])));
         around.min(behind)
     }

@@ -21,7 +21,7 @@ const LARGEST_POOL: usize = 1 << 17;
 const THINNING: usize = 6;
 
 /// No pool is thinned to fewer rows.
-const SMALLEST_POOL: usize = 200;
+const SMALLEST_POOL: usize = 100;
 
 impl Samples {
     /// Looks for a wrong sign, swapped axes, a wrong unit or unrelated numbers in the gradient labels.
@@ -78,12 +78,12 @@ impl Samples {
             if evidence.confirms_labels() {
                 verdict = GradientVerdict::Consistent;
             }
-            size /= THINNING;
-            if size < SMALLEST_POOL
+            if size <= 2 * SMALLEST_POOL
                 || verdict == GradientVerdict::Consistent && evidence.resolves_every_axis()
             {
                 break;
             }
+            size = SMALLEST_POOL.max(size / THINNING);
         }
         Ok(verdict)
     }

@@ -13,6 +13,10 @@ use crate::{Result, Samples};
 /// A chord follows a surface if this share of its squared length is tangential.
 const TANGENTIAL: f64 = 0.8;
 
+/// An axis with fewer distinct values, as with three snapshots in time, is not judged: whatever
+/// happens between them could mimic any mistake.
+const FEWEST_LEVELS: usize = 5;
+
 /// The rows that count and have a value of this output, and those with a gradient label of it.
 pub(super) fn usable_rows(samples: &Samples, output: usize) -> (Vec<usize>, Vec<usize>) {
     let outputs = samples.names.len();
@@ -71,6 +75,8 @@ pub(super) struct Pool<'a> {
     rows: Vec<usize>,
     /// Each coordinate's origin and scale, which free the search of units.
     chart: Vec<(f64, f64)>,
+    /// The axes with too few distinct values.
+    pub coarse_axes: Vec<usize>,
 }
 
 impl<'a> Pool<'a> {
@@ -115,7 +121,22 @@ impl<'a> Pool<'a> {
             .collect();
         let (tree, order) = NeighbourTree::new(&sites, width);
         let rows = order.iter().map(|&site| drawn[distinct[site]]).collect();
+        let is_coarse = |block: &&Range<usize>| {
+            let column: Vec<f32> = sites[block.start..]
+                .iter()
+                .step_by(width)
+                .copied()
+                .collect();
+            block.len() == 1 && distinct_rows(&column, 1).len() < FEWEST_LEVELS
+        };
+        // Blocks of one coordinate come last, among the axes too.
+        let coarse_axes = blocks
+            .iter()
+            .filter(is_coarse)
+            .map(|block| block.start + samples.domain.axis_count() - width)
+            .collect();
         Ok(Some(Self {
+            coarse_axes,
             samples,
             output,
             manifold: samples.domain.manifold(),
@@ -138,7 +159,7 @@ impl<'a> Pool<'a> {
     pub fn near(&self, row: usize, count: usize) -> Vec<(usize, usize, f32)> {
         let near = self
             .tree
-            .nearest(&charted(&position(self.samples, row), &self.chart), count);
+            .near(&charted(&position(self.samples, row), &self.chart), count);
         near.into_iter()
             .map(|(place, distance)| (self.rows[place], place, distance))
             .collect()

@@ -9,7 +9,7 @@ use super::neighbourhood::{Pool, labels, point};
 use crate::Result;
 
 /// The most pairs, and the most numbers in their axes' vectors.
-const MAX_PAIRS: usize = 16_384;
+const MAX_PAIRS: usize = 12_288;
 const MAX_NUMBERS: usize = 1 << 21;
 
 /// Pairs that share samples share noise, so errors are judged between clusters of near anchors.
@@ -40,8 +40,9 @@ pub(super) struct Pair {
 /// Pairs some of the `labelled` rows, the anchors, with their nearest samples of the pool.
 pub(super) fn gather(pool: &Pool, labelled: &[usize], axes: &Axes) -> Result<Vec<Pair>> {
     let dimension = pool.samples.domain.dimension();
-    let limit = MAX_PAIRS.min(MAX_NUMBERS / (axes.names.len() * dimension)) / (dimension + 1);
-    let anchors: Vec<usize> = spread_rows(labelled.len(), limit.min(pool.len()))
+    let limit =
+        MAX_PAIRS.min(MAX_NUMBERS / (axes.names.len() * dimension)) / partner_count(dimension);
+    let anchors: Vec<usize> = spread_rows(labelled.len(), limit.min(4 * pool.len()))
         .into_iter()
         .map(|index| labelled[index])
         .collect();
@@ -51,15 +52,13 @@ pub(super) fn gather(pool: &Pool, labelled: &[usize], axes: &Axes) -> Result<Vec
         .filter_map(|&anchor| pairs_of(pool, anchor, axes))
         .collect();
     found.sort_by_key(|(place, _)| *place);
-    let cluster_size = found.len().div_ceil(MAX_CLUSTERS).max(SMALLEST_CLUSTER);
-    let (mut pairs, mut cluster, mut size, mut last) = (Vec::new(), 0, 0, 0);
-    for (place, own) in found {
-        // Repeats of one point stay together.
-        if size >= cluster_size && place != last {
-            (cluster, size) = (cluster + 1, 0);
-        }
-        (size, last) = (size + 1, place);
-        pairs.extend(own.into_iter().map(|pair| Pair { cluster, ..pair }));
+    let places: Vec<_> = found.chunk_by_mut(|a, b| a.0 == b.0).collect();
+    let cluster_size = places.len().div_ceil(MAX_CLUSTERS).max(SMALLEST_CLUSTER);
+    let mut pairs = Vec::new();
+    for (index, anchors) in places.into_iter().enumerate() {
+        let cluster = index / cluster_size;
+        let own = anchors.iter_mut().flat_map(|anchor| anchor.1.drain(..));
+        pairs.extend(own.map(|pair| Pair { cluster, ..pair }));
     }
     // Calm places count for no more than typical ones.
     let typical = quantile(
@@ -73,7 +72,29 @@ pub(super) fn gather(pool: &Pool, labelled: &[usize], axes: &Axes) -> Result<Vec
         .iter_mut()
         .for_each(|pair| pair.spread = pair.spread.hypot(typical));
     pairs.retain(|pair| pair.spread > 0.0);
+    // Nor do the long steps of sparse places.
+    let size = |pair: &Pair| {
+        pair.guesses
+            .as_flattened()
+            .iter()
+            .map(|guess| guess.abs())
+            .sum::<f64>()
+            / pair.spread
+    };
+    let limit = quantile(pairs.iter().map(size).filter(|&size| size > 0.0), 0.7);
+    for pair in &mut pairs {
+        let share = (limit / size(pair)).min(1.0);
+        pair.guesses
+            .as_flattened_mut()
+            .iter_mut()
+            .for_each(|guess| *guess *= share);
+    }
     Ok(pairs)
+}
+
+/// Enough to span every direction. On a line the nearest few are too close to tell much.
+fn partner_count(dimension: usize) -> usize {
+    if dimension == 1 { 6 } else { dimension + 1 }
 }
 
 /// A row's gradient in the frame, without its parts along the directions that have no label.
@@ -127,7 +148,7 @@ fn pairs_of(pool: &Pool, anchor: usize, axes: &Axes) -> Option<(usize, Vec<Pair>
         })
         .collect();
     let (partners, ring) = others
-        .split_at_checked(dimension + 1)
+        .split_at_checked(partner_count(dimension))
         .filter(|(_, ring)| ring.len() > dimension + 1)?;
     let differences: Vec<f64> = ring
         .iter()
@@ -158,7 +179,10 @@ fn pairs_of(pool: &Pool, anchor: usize, axes: &Axes) -> Option<(usize, Vec<Pair>
             along(ring, vector),
         )
     });
-    let by_axis: Vec<_> = by_axis.collect();
+    let mut by_axis: Vec<_> = by_axis.collect();
+    for &axis in &pool.coarse_axes {
+        by_axis[axis].0.fill(0.0);
+    }
 
     let pair = |(index, (row, step)): (usize, &(usize, Vec<f64>))| {
         let mut ends = vec![End {

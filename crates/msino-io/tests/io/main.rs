@@ -4,6 +4,7 @@ mod closed_forms;
 mod columns;
 mod damaged;
 mod fixtures;
+mod gradient_check;
 mod gradients;
 mod meshes;
 mod points;

@@ -5,6 +5,7 @@ mod closed_forms;
 mod columns;
 mod damaged;
 mod fixtures;
+mod gradient_check;
 mod gradients;
 mod hessians;
 mod meshes;

@@ -76,7 +76,11 @@ impl Activation {
                 + (second.clone() * y + third * energy) * dz.clone()
                 + second.clone() * cross * 2.0
         });
-        Jet::join(value, Some(first * changes + second * dz * tangents), laplacian)
+        Jet::join(
+            value,
+            Some(first * changes + second * dz * tangents),
+            laplacian,
+        )
     }
 }
 
@@ -84,9 +88,9 @@ impl JetLayer for Activation {
     fn forward_jet(&self, input: Jet) -> Jet {
         let (z, tangents, laplacian) = input.split();
         let [value, first, second, _] = self.derivatives(z);
-        let laplacian = laplacian.zip(tangents.clone()).map(|(y, tangents)| {
-            first.clone() * y + second * tangents.square().sum_dim(0)
-        });
+        let laplacian = laplacian
+            .zip(tangents.clone())
+            .map(|(y, tangents)| first.clone() * y + second * tangents.square().sum_dim(0));
         Jet::join(value, tangents.map(|tangents| first * tangents), laplacian)
     }
 }

@@ -58,7 +58,11 @@ impl Jet {
     ///
     /// If its first dimension is not `channels.count()`.
     pub fn new(stack: Tensor<3>, channels: Channels) -> Self {
-        assert_eq!(stack.dims()[0], channels.count(), "wrong number of jet channels");
+        assert_eq!(
+            stack.dims()[0],
+            channels.count(),
+            "wrong number of jet channels"
+        );
         Self { stack, channels }
     }
 
@@ -67,32 +71,54 @@ impl Jet {
     /// # Panics
     ///
     /// If `channels` has derivatives, but not as many as the space has dimensions.
-    pub fn seeds(space: &dyn Embedding, points: &[f64], channels: Channels, device: &Device) -> Self {
+    pub fn seeds(
+        space: &dyn Embedding,
+        points: &[f64],
+        channels: Channels,
+        device: &Device,
+    ) -> Self {
         let (dimension, width) = (space.dimension(), space.embedding_dimension());
         assert!(
             channels == Channels::VALUE || channels.tangents == dimension,
             "a jet on this space needs {dimension} tangent channels"
         );
-        let (kept, batch) = (channels.count() * width, points.len() / space.point_length());
-        let mut rows = vec![0.0; batch * kept];
-        rows.par_chunks_mut(kept).zip(points.par_chunks(space.point_length())).for_each_init(
-            || vec![0.0; (dimension + 2) * width],
-            |seeds, (row, point)| {
-                space.seeds(point, seeds);
-                row.iter_mut().zip(&*seeds).for_each(|(to, &from)| *to = from as f32);
-            },
+        let (kept, batch) = (
+            channels.count() * width,
+            points.len() / space.point_length(),
         );
+        let mut rows = vec![0.0; batch * kept];
+        rows.par_chunks_mut(kept)
+            .zip(points.par_chunks(space.point_length()))
+            .for_each_init(
+                || vec![0.0; (dimension + 2) * width],
+                |seeds, (row, point)| {
+                    space.seeds(point, seeds);
+                    row.iter_mut()
+                        .zip(&*seeds)
+                        .for_each(|(to, &from)| *to = from as f32);
+                },
+            );
         Self::from_samples(&rows, width, channels, device)
     }
 
     /// Uploads a row-major `[batch, channels, width]` array: one whole jet after another.
-    pub fn from_samples(numbers: &[f32], width: usize, channels: Channels, device: &Device) -> Self {
+    pub fn from_samples(
+        numbers: &[f32],
+        width: usize,
+        channels: Channels,
+        device: &Device,
+    ) -> Self {
         let samples = numbers.chunks_exact(channels.count() * width);
         let mut stack = Vec::with_capacity(numbers.len());
         for channel in 0..channels.count() {
-            samples.clone().for_each(|sample| stack.extend_from_slice(&sample[channel * width..][..width]));
+            samples
+                .clone()
+                .for_each(|sample| stack.extend_from_slice(&sample[channel * width..][..width]));
         }
-        Self::new(upload(stack, [channels.count(), samples.len(), width], device), channels)
+        Self::new(
+            upload(stack, [channels.count(), samples.len(), width], device),
+            channels,
+        )
     }
 
     /// Which derivatives this jet carries.
@@ -122,7 +148,10 @@ impl Jet {
 
     /// The value, tangent and Laplacian channels, each with its leading dimension kept.
     pub(crate) fn split(&self) -> (Tensor<3>, Option<Tensor<3>>, Option<Tensor<3>>) {
-        let Channels { tangents, laplacian } = self.channels;
+        let Channels {
+            tangents,
+            laplacian,
+        } = self.channels;
         let part = |start, length| self.stack().narrow(0, start, length);
         (
             part(0, 1),
@@ -132,7 +161,11 @@ impl Jet {
     }
 
     /// The inverse of [`split`](Self::split).
-    pub(crate) fn join(value: Tensor<3>, tangents: Option<Tensor<3>>, laplacian: Option<Tensor<3>>) -> Self {
+    pub(crate) fn join(
+        value: Tensor<3>,
+        tangents: Option<Tensor<3>>,
+        laplacian: Option<Tensor<3>>,
+    ) -> Self {
         let channels = Channels {
             tangents: tangents.as_ref().map_or(0, |tangents| tangents.dims()[0]),
             laplacian: laplacian.is_some(),

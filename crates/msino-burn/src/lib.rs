@@ -46,14 +46,18 @@ pub use activation::Activation;
 #[cfg(feature = "wgpu")]
 pub use adapter::Adapter;
 pub use architecture::Architecture;
-pub use diagnostics::{DiagnosticContext, Diagnostics, HessianRange, frobenius_norm, hessian_range, layerwise_norm};
-pub use geodesic::{GeodesicObjective, geodesic_loss};
+pub use diagnostics::{
+    DiagnosticContext, Diagnostics, HessianRange, frobenius_norm, hessian_range, layerwise_norm,
+};
 pub use fused::FusedPasses;
+pub use geodesic::{GeodesicObjective, geodesic_loss};
 pub use jet::{Channels, Jet};
 pub use layers::{JetLayer, JetNetwork};
 pub use loss::{SobolevLabels, SobolevLoss, WeightedTargets};
 pub use objective::{KroneckerFactors, Objective, SobolevObjective, SparseTerm};
-pub use optimizers::{Adam, Batching, CustomCap, MetricDescent, Newton, Optimizer, Progress, Sgd, SpectralCap};
+pub use optimizers::{
+    Adam, Batching, CustomCap, MetricDescent, Newton, Optimizer, Progress, Sgd, SpectralCap,
+};
 pub use passes::{LayerRecord, Passes};
 pub use sparse::SparseOperator;
 pub use tensor_passes::TensorPasses;

@@ -30,7 +30,12 @@ pub trait Passes {
     fn record(&self, parameters: &Tensor<1>, seeds: &Jet, adjoints: Tensor<3>) -> Vec<LayerRecord>;
 
     /// The weighted squared error of each channel, and the gradient of their sum.
-    fn squared_loss(&self, parameters: &Tensor<1>, seeds: &Jet, labels: &WeightedTargets) -> (Tensor<1>, Tensor<1>) {
+    fn squared_loss(
+        &self,
+        parameters: &Tensor<1>,
+        seeds: &Jet,
+        labels: &WeightedTargets,
+    ) -> (Tensor<1>, Tensor<1>) {
         let residuals = self.forward(parameters, seeds).stack() - labels.targets.clone();
         let weighted = labels.weights.clone() * residuals.clone();
         let gradient = self.pull(parameters, seeds, weighted.clone() * 2.0);
@@ -38,7 +43,13 @@ pub trait Passes {
     }
 
     /// The Gauss-Newton matrix of that loss times `direction`: 2·Jᵀ·`weights`·J·`direction`.
-    fn gauss_newton(&self, parameters: &Tensor<1>, seeds: &Jet, weights: &Tensor<3>, direction: &Tensor<1>) -> Tensor<1> {
+    fn gauss_newton(
+        &self,
+        parameters: &Tensor<1>,
+        seeds: &Jet,
+        weights: &Tensor<3>,
+        direction: &Tensor<1>,
+    ) -> Tensor<1> {
         let pushed = self.push(parameters, seeds, direction);
         self.pull(parameters, seeds, pushed * weights.clone() * 2.0)
     }

@@ -8,11 +8,7 @@ use msino_geometry::{Coverage, Domain, Embedding};
 use msino_io::Samples;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Derivatives, Error, Result, Scores,
-    inputs::Inputs,
-    model_file,
-};
+use crate::{Derivatives, Error, Result, Scores, inputs::Inputs, model_file};
 
 /// One output: its name, and the map from the network's number to the user's.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,7 +35,12 @@ pub struct Field {
 
 impl fmt::Debug for Field {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "Field of {:?} on {}", self.names(), self.domain().name())
+        write!(
+            formatter,
+            "Field of {:?} on {}",
+            self.names(),
+            self.domain().name()
+        )
     }
 }
 
@@ -57,7 +58,10 @@ impl Field {
 
     /// The same field, predicting on another device.
     pub fn to_device(self, device: &Device) -> Self {
-        Self { device: device.clone(), ..self }
+        Self {
+            device: device.clone(),
+            ..self
+        }
     }
 
     /// The space that the field lives on.
@@ -67,7 +71,9 @@ impl Field {
 
     /// The value columns of a table that this field predicts.
     pub fn value_columns(&self) -> Vec<String> {
-        self.rotation.clone().map_or_else(|| self.names(), |name| vec![name])
+        self.rotation
+            .clone()
+            .map_or_else(|| self.names(), |name| vec![name])
     }
 
     /// How many networks the field averages.
@@ -77,7 +83,10 @@ impl Field {
 
     /// The outputs' names.
     pub fn names(&self) -> Vec<String> {
-        self.outputs.iter().map(|output| output.name.clone()).collect()
+        self.outputs
+            .iter()
+            .map(|output| output.name.clone())
+            .collect()
     }
 
     /// Each network's shape.
@@ -93,18 +102,35 @@ impl Field {
     /// The errors against labelled samples of the same domain and outputs.
     pub fn evaluate(&self, samples: &Samples) -> Result<Scores> {
         check_alike(samples, self.domain(), &self.names())?;
-        let derivatives = Derivatives { gradient: samples.gradients.is_some(), ..Derivatives::NONE };
-        Ok(Scores::new(samples, &self.predict(&samples.points, derivatives)?))
+        let derivatives = Derivatives {
+            gradient: samples.gradients.is_some(),
+            ..Derivatives::NONE
+        };
+        Ok(Scores::new(
+            samples,
+            &self.predict(&samples.points, derivatives)?,
+        ))
     }
 }
 
 /// Refuses samples that are malformed, or of another domain or other outputs.
 pub(crate) fn check_alike(samples: &Samples, domain: &Domain, names: &[String]) -> Result<()> {
     samples.validate()?;
-    let describe = |domain: &Domain, outputs: usize| format!("{outputs} output(s) on {} of dimension {}", domain.name(), domain.dimension());
-    let (given, expected) = (describe(&samples.domain, samples.names.len()), describe(domain, names.len()));
+    let describe = |domain: &Domain, outputs: usize| {
+        format!(
+            "{outputs} output(s) on {} of dimension {}",
+            domain.name(),
+            domain.dimension()
+        )
+    };
+    let (given, expected) = (
+        describe(&samples.domain, samples.names.len()),
+        describe(domain, names.len()),
+    );
     if given == expected {
         return Ok(());
     }
-    Err(Error::Data(format!("the samples have {given}, but the model has {expected}")))
+    Err(Error::Data(format!(
+        "the samples have {given}, but the model has {expected}"
+    )))
 }

@@ -36,16 +36,27 @@ impl Scaling {
                 seeds
             })
             .collect();
-        let mean = |function: &dyn Fn(&[f64]) -> f64| seeds.iter().map(|seeds| function(seeds)).sum::<f64>() / seeds.len() as f64;
+        let mean = |function: &dyn Fn(&[f64]) -> f64| {
+            seeds.iter().map(|seeds| function(seeds)).sum::<f64>() / seeds.len() as f64
+        };
         // Offsets from the first point keep a constant coordinate exact.
-        let centers: Vec<f64> = (0..width).map(|column| seeds[0][column] + mean(&|row| row[column] - seeds[0][column])).collect();
+        let centers: Vec<f64> = (0..width)
+            .map(|column| seeds[0][column] + mean(&|row| row[column] - seeds[0][column]))
+            .collect();
 
         let (mut spreads, mut lengths) = (Vec::new(), Vec::new());
         for factor in domain.factors() {
             let columns = || factor.coordinates.clone();
-            let variance = mean(&|row| columns().map(|column| (row[column] - centers[column]).powi(2)).sum());
+            let variance = mean(&|row| {
+                columns()
+                    .map(|column| (row[column] - centers[column]).powi(2))
+                    .sum()
+            });
             let stretch = mean(&|row| {
-                let tangents = factor.axes.clone().flat_map(|axis| &row[(1 + axis) * width..][columns()]);
+                let tangents = factor
+                    .axes
+                    .clone()
+                    .flat_map(|axis| &row[(1 + axis) * width..][columns()]);
                 tangents.map(|number| number * number).sum::<f64>() / factor.axes.len() as f64
             });
             let usable = |number: f64| if number.is_normal() { number } else { 1.0 };
@@ -57,7 +68,11 @@ impl Scaling {
             spreads.push(spread);
             lengths.extend(factor.axes.clone().map(|_| length));
         }
-        Self { centers, spreads, lengths }
+        Self {
+            centers,
+            spreads,
+            lengths,
+        }
     }
 
     /// The [basis](Basis) of frame vectors, each of its axis's length.
@@ -73,7 +88,15 @@ impl Scaling {
 
 fn diagonal(entries: &[f64]) -> Vec<f64> {
     let size = entries.len();
-    (0..size * size).map(|at| if at % (size + 1) == 0 { entries[at / size] } else { 0.0 }).collect()
+    (0..size * size)
+        .map(|at| {
+            if at % (size + 1) == 0 {
+                entries[at / size]
+            } else {
+                0.0
+            }
+        })
+        .collect()
 }
 
 /// The d tangent vectors along which a jet differentiates.
@@ -120,18 +143,31 @@ impl Inputs {
 
     /// The standardised coordinates of each point, without its encoding.
     pub fn coordinates(&self, points: &[f64]) -> Vec<f32> {
-        Self { encoder: Encoder::None, ..self.clone() }.in_frame(points, Channels::VALUE)
+        Self {
+            encoder: Encoder::None,
+            ..self.clone()
+        }
+        .in_frame(points, Channels::VALUE)
     }
 
     /// Seeds, `[points, channels, width]`, along the frame and per [`Scaling::length`].
     pub fn in_frame(&self, points: &[f64], channels: Channels) -> Vec<f32> {
         let (dimension, length) = (self.domain.dimension(), self.scaling.length());
         let lengths = &vec![length; dimension];
-        let basis = Basis { vectors: &diagonal(lengths), lengths };
-        let (points, row) = (points.par_chunks(self.domain.point_length()), channels.count() * self.width());
+        let basis = Basis {
+            vectors: &diagonal(lengths),
+            lengths,
+        };
+        let (points, row) = (
+            points.par_chunks(self.domain.point_length()),
+            channels.count() * self.width(),
+        );
         let mut seeds = vec![0.0; points.len() * row];
         let rows = seeds.par_chunks_mut(row).zip(points).with_min_len(256);
-        rows.for_each_init(|| self.seeder(), |seeder, (seeds, point)| seeder.write(point, basis, seeds));
+        rows.for_each_init(
+            || self.seeder(),
+            |seeder, (seeds, point)| seeder.write(point, basis, seeds),
+        );
         seeds
     }
 }
@@ -142,9 +178,18 @@ fn change_basis(raw: &[f64], width: usize, basis: Basis, seeds: &mut [f64]) {
     seeds.fill(0.0);
     seeds[..width].copy_from_slice(&raw[..width]);
     seeds[(dimension + 1) * width..].copy_from_slice(&raw[laplacian..]);
-    for (row, vector) in seeds[width..].chunks_mut(width).zip(basis.vectors.chunks(dimension)) {
-        for (tangent, &component) in raw[width..laplacian].chunks(width).zip(vector).filter(|pair| *pair.1 != 0.0) {
-            row.iter_mut().zip(tangent).for_each(|(sum, number)| *sum += component * number);
+    for (row, vector) in seeds[width..]
+        .chunks_mut(width)
+        .zip(basis.vectors.chunks(dimension))
+    {
+        for (tangent, &component) in raw[width..laplacian]
+            .chunks(width)
+            .zip(vector)
+            .filter(|pair| *pair.1 != 0.0)
+        {
+            row.iter_mut()
+                .zip(tangent)
+                .for_each(|(sum, number)| *sum += component * number);
         }
     }
 }
@@ -152,30 +197,51 @@ fn change_basis(raw: &[f64], width: usize, basis: Basis, seeds: &mut [f64]) {
 impl Seeder<'_> {
     /// Writes as many channels as `seeds` holds.
     pub fn write(&mut self, point: &[f64], basis: Basis, seeds: &mut [f32]) {
-        let Inputs { domain, encoder, .. } = self.inputs;
-        let (dimension, width, encoded) = (domain.dimension(), domain.embedding_dimension(), encoder.width());
+        let Inputs {
+            domain, encoder, ..
+        } = self.inputs;
+        let (dimension, width, encoded) = (
+            domain.dimension(),
+            domain.embedding_dimension(),
+            encoder.width(),
+        );
         let laplacian_row = dimension + 1;
         let raw = &mut self.raw[..(dimension + 2) * width];
         domain.seeds(point, raw);
         change_basis(raw, width, basis, &mut self.coordinates);
         for factor in &self.factors {
             let square = basis.lengths[factor.axes.start].powi(2);
-            self.coordinates[laplacian_row * width..][factor.coordinates.clone()].iter_mut().for_each(|number| *number *= square);
+            self.coordinates[laplacian_row * width..][factor.coordinates.clone()]
+                .iter_mut()
+                .for_each(|number| *number *= square);
         }
         if let Encoder::Eigenfunctions(eigenfunctions) = encoder {
             let raw = &mut self.raw[..4 * encoded];
             eigenfunctions.seeds(&point[..SurfacePoint::LENGTH], raw);
             change_basis(raw, encoded, basis, &mut self.features);
-            self.features[laplacian_row * encoded..].iter_mut().for_each(|number| *number *= basis.lengths[0].powi(2));
+            self.features[laplacian_row * encoded..]
+                .iter_mut()
+                .for_each(|number| *number *= basis.lengths[0].powi(2));
         }
         self.finish(dimension, seeds);
     }
 
     /// Writes the three channels of the curve along one geodesic, whose "Laplacian" is the Hessian on
     /// `velocity` twice.
-    pub fn write_geodesic(&mut self, manifold: &dyn Manifold, point: &[f64], velocity: &[f64], seeds: &mut [f32]) {
+    pub fn write_geodesic(
+        &mut self,
+        manifold: &dyn Manifold,
+        point: &[f64],
+        velocity: &[f64],
+        seeds: &mut [f32],
+    ) {
         // Fourth-order differences in f64 are exact to f32: (step, first, second derivative's weight).
-        const STENCIL: [(f64, f64, f64); 4] = [(-2.0, 1.0, -1.0), (-1.0, -8.0, 16.0), (1.0, 8.0, 16.0), (2.0, -1.0, -1.0)];
+        const STENCIL: [(f64, f64, f64); 4] = [
+            (-2.0, 1.0, -1.0),
+            (-1.0, -8.0, 16.0),
+            (1.0, 8.0, 16.0),
+            (2.0, -1.0, -1.0),
+        ];
         const STEP: f64 = 5e-3;
         let (dimension, width) = (manifold.dimension(), manifold.embedding_dimension());
         let (raw, mut reached) = (&mut self.raw[..(dimension + 2) * width], point.to_vec());
@@ -183,7 +249,10 @@ impl Seeder<'_> {
         self.coordinates.fill(0.0);
         self.coordinates[..width].copy_from_slice(&raw[..width]);
         for (multiple, first, second) in STENCIL {
-            let tangent: Vec<f64> = velocity.iter().map(|component| component * multiple * STEP).collect();
+            let tangent: Vec<f64> = velocity
+                .iter()
+                .map(|component| component * multiple * STEP)
+                .collect();
             manifold.exp(point, &tangent, &mut reached);
             manifold.seeds(&reached, raw);
             for (column, position) in raw[..width].iter().enumerate() {
@@ -197,28 +266,55 @@ impl Seeder<'_> {
 
     /// Standardises and encodes the first `tangents` + 2 rows of the coordinates.
     fn finish(&mut self, tangents: usize, seeds: &mut [f32]) {
-        let Inputs { domain, scaling, encoder } = self.inputs;
+        let Inputs {
+            domain,
+            scaling,
+            encoder,
+        } = self.inputs;
         let (rows, width, encoded) = (tangents + 2, domain.embedding_dimension(), encoder.width());
         if let Encoder::Harmonics(harmonics) = encoder {
             let on_sphere = self.coordinates.chunks(width).flat_map(|row| &row[..3]);
-            self.raw.iter_mut().zip(on_sphere).for_each(|(to, from)| *to = *from);
-            harmonics.encode(tangents, &self.raw[..rows * 3], &mut self.features[..rows * encoded]);
+            self.raw
+                .iter_mut()
+                .zip(on_sphere)
+                .for_each(|(to, from)| *to = *from);
+            harmonics.encode(
+                tangents,
+                &self.raw[..rows * 3],
+                &mut self.features[..rows * encoded],
+            );
         }
-        self.coordinates.iter_mut().zip(&scaling.centers).for_each(|(number, center)| *number -= center);
+        self.coordinates
+            .iter_mut()
+            .zip(&scaling.centers)
+            .for_each(|(number, center)| *number -= center);
         for (factor, spread) in self.factors.iter().zip(&scaling.spreads) {
             for row in self.coordinates.chunks_mut(width) {
-                row[factor.coordinates.clone()].iter_mut().for_each(|number| *number /= spread);
+                row[factor.coordinates.clone()]
+                    .iter_mut()
+                    .for_each(|number| *number /= spread);
             }
         }
         if let Encoder::Fourier(waves) = encoder {
-            waves.encode(tangents, &self.coordinates[..rows * width], &mut self.features[..rows * encoded]);
+            waves.encode(
+                tangents,
+                &self.coordinates[..rows * width],
+                &mut self.features[..rows * encoded],
+            );
         }
 
         let gain = (MEAN_SQUARE / encoder.mean_square()).sqrt();
         for (channel, row) in seeds.chunks_mut(width + encoded).enumerate() {
-            let features = self.features[channel * encoded..][..encoded].iter().map(|number| number * gain);
-            let numbers = self.coordinates[channel * width..][..width].iter().copied().chain(features);
-            row.iter_mut().zip(numbers).for_each(|(to, from)| *to = from as f32);
+            let features = self.features[channel * encoded..][..encoded]
+                .iter()
+                .map(|number| number * gain);
+            let numbers = self.coordinates[channel * width..][..width]
+                .iter()
+                .copied()
+                .chain(features);
+            row.iter_mut()
+                .zip(numbers)
+                .for_each(|(to, from)| *to = from as f32);
         }
     }
 }

@@ -81,7 +81,10 @@ impl std::str::FromStr for Lambda {
         match text {
             "auto" => Ok(Self::Auto),
             "paper" => Ok(Self::Paper),
-            _ => text.parse().map(Self::Fixed).map_err(|_| Error::Settings(format!("`{text}` is not auto, paper or a number"))),
+            _ => text
+                .parse()
+                .map(Self::Fixed)
+                .map_err(|_| Error::Settings(format!("`{text}` is not auto, paper or a number"))),
         }
     }
 }
@@ -167,7 +170,9 @@ impl Settings {
     /// Refuses a setting that is out of range.
     pub fn validate(&self) -> Result<()> {
         let refuse = |name, range: &str, given: &dyn std::fmt::Display| {
-            Err(Error::Settings(format!("{name} must be {range}, but is {given}")))
+            Err(Error::Settings(format!(
+                "{name} must be {range}, but is {given}"
+            )))
         };
         for (name, count, most) in [
             ("width", self.width, MOST_WIDTH),
@@ -181,7 +186,15 @@ impl Settings {
             }
         }
         for (name, number, range) in [
-            ("lambda", if let Lambda::Fixed(lambda) = self.lambda { Some(lambda) } else { None }, 0.0..=f64::MAX),
+            (
+                "lambda",
+                if let Lambda::Fixed(lambda) = self.lambda {
+                    Some(lambda)
+                } else {
+                    None
+                },
+                0.0..=f64::MAX,
+            ),
             ("first-lambda", self.first_lambda, 0.0..=f64::MAX),
             ("beta", self.beta, 0.0..=f64::MAX),
             ("frequency", self.frequency, 0.001..=1000.0),

@@ -3,13 +3,13 @@
 use burn::tensor::Tensor;
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 
-use super::{Batching, CustomCap, Optimizer, Progress, SpectralCap, cap::is_lost, kronecker::KroneckerMetric};
+use super::{
+    Batching, CustomCap, Optimizer, Progress, SpectralCap, cap::is_lost, kronecker::KroneckerMetric,
+};
 use crate::{
     Objective,
     vectors::{download, total},
 };
-
-pub fn knob(name: &str, default: f64) -> f64 { std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default) }
 
 /// Steps between refreshes of the metric, which are the only times that the host waits.
 const REFRESH: usize = 10;
@@ -89,21 +89,35 @@ impl MetricDescent {
 
     /// Caps the step by another constant than the spectral one. The safeguard stays on.
     pub fn with_cap(self, cap: Option<CustomCap>) -> Self {
-        Self { custom_cap: cap, ..self }
+        Self {
+            custom_cap: cap,
+            ..self
+        }
     }
 
     /// The safeguard: reads the unchecked losses, and keeps or undoes their steps.
     fn check(&mut self) {
-        let (Some(latest), Some(mut level)) = (self.latest.take(), self.level) else { return };
+        let (Some(latest), Some(mut level)) = (self.latest.take(), self.level) else {
+            return;
+        };
         let steps = self.losses.len();
         let mut parts = std::mem::take(&mut self.losses);
         parts.extend([latest.curvature, latest.step_size, latest.terms]);
         let numbers = download(Tensor::cat(parts, 0));
         let (losses, curvature) = (&numbers[..steps], numbers[steps]);
-        let memory = if self.batching == Batching::Full { 0.0 } else { LOSS_MEMORY };
-        losses.iter().for_each(|loss| level = memory * level + (1.0 - memory) * loss);
+        let memory = if self.batching == Batching::Full {
+            0.0
+        } else {
+            LOSS_MEMORY
+        };
+        losses
+            .iter()
+            .for_each(|loss| level = memory * level + (1.0 - memory) * loss);
 
-        let ceiling = self.first_level.filter(|_| self.batching == Batching::Full).unwrap_or(f64::INFINITY);
+        let ceiling = self
+            .first_level
+            .filter(|_| self.batching == Batching::Full)
+            .unwrap_or(f64::INFINITY);
         if level <= ceiling.min(ALLOWED_RISE * self.good_level) && !is_lost(curvature) {
             (self.level, self.checked) = (Some(level), latest.parameters.clone());
             if level < self.good_level {
@@ -120,7 +134,8 @@ impl MetricDescent {
     }
 
     fn roll_back(&mut self) {
-        (self.parameters, self.checked) = (self.good_parameters.clone(), self.good_parameters.clone());
+        (self.parameters, self.checked) =
+            (self.good_parameters.clone(), self.good_parameters.clone());
         self.velocity = self.velocity.zeros_like();
         self.caution = (2.0 * self.caution).min(MOST_CAUTION);
         (self.metric, self.cap, self.level, self.previous_loss) = (None, None, None, None);
@@ -134,18 +149,24 @@ impl MetricDescent {
             // One small batch can flatter the parameters, so it never lowers their level.
             self.good_level = self.good_level.max(self.progress.terms.iter().sum());
             // The two ways of summing the loss differ by rounding.
-            self.first_level.get_or_insert(self.good_level * (1.0 + 1e-5));
+            self.first_level
+                .get_or_insert(self.good_level * (1.0 + 1e-5));
             self.good_level
         });
         let factors = objective.kronecker_factors(&self.parameters, &mut self.random);
-        self.metric = KroneckerMetric::new(factors, self.caution.powi(2) * level * knob("DAMP", 1.0) + LEAST_DAMPING * knob("LEAST", 1.0));
+        self.metric = KroneckerMetric::new(factors, self.caution.powi(2) * level + LEAST_DAMPING);
         self.steps_since_refresh = 0;
         match (&self.metric, &mut self.cap) {
             (None, _) => self.roll_back(),
             (Some(metric), Some(cap)) => cap.change_metric(&|vector| metric.solve(vector)),
             (Some(metric), None) => {
                 let solve = &|vector| metric.solve(vector);
-                self.cap = Some(SpectralCap::new(sample, &self.parameters, solve, &mut self.random));
+                self.cap = Some(SpectralCap::new(
+                    sample,
+                    &self.parameters,
+                    solve,
+                    &mut self.random,
+                ));
             }
         }
     }
@@ -153,32 +174,39 @@ impl MetricDescent {
 
 impl Optimizer for MetricDescent {
     fn step(&mut self, objective: &dyn Objective, sample: &dyn Objective, rate: f64) {
-        if self.metric.is_none() || self.level.is_none() || self.steps_since_refresh >= knob("REFRESH", REFRESH as f64) as usize {
+        if self.metric.is_none() || self.level.is_none() || self.steps_since_refresh >= REFRESH {
             self.refresh(objective, sample);
         }
         let (Some(metric), Some(cap)) = (&self.metric, &mut self.cap) else {
             self.progress.rejected_steps += 1;
             return;
         };
-        let momentum = knob("MOM", MOMENTUM);
         cap.update(sample, &self.parameters, &|vector| metric.solve(vector));
         let (terms, gradient) = objective.gradient(&self.parameters);
         let loss = total(terms.clone());
-        let curvature = self.custom_cap.as_ref().map_or_else(|| cap.estimate(), |custom| Tensor::full([1], custom(&self.parameters), &loss.device()));
+        let curvature = self.custom_cap.as_ref().map_or_else(
+            || cap.estimate(),
+            |custom| Tensor::full([1], custom(&self.parameters), &loss.device()),
+        );
         let step_size = curvature.clone().recip() * (rate / self.caution);
         let step = metric.solve(gradient) * step_size.clone();
 
         let kept = match self.previous_loss.replace(loss.clone()) {
             Some(previous) if self.batching == Batching::Full => {
-                self.velocity.clone() * (loss.clone().lower_equal(previous).float() * momentum)
+                self.velocity.clone() * (loss.clone().lower_equal(previous).float() * MOMENTUM)
             }
-            _ => self.velocity.clone() * momentum,
+            _ => self.velocity.clone() * MOMENTUM,
         };
         self.velocity = kept + step.clone();
-        let next = self.parameters.clone() - (self.velocity.clone() * momentum + step);
+        let next = self.parameters.clone() - (self.velocity.clone() * MOMENTUM + step);
         let parameters = std::mem::replace(&mut self.parameters, next);
         self.losses.push(loss);
-        self.latest = Some(Unchecked { parameters, terms, curvature, step_size });
+        self.latest = Some(Unchecked {
+            parameters,
+            terms,
+            curvature,
+            step_size,
+        });
         self.steps_since_refresh += 1;
     }
 
@@ -194,6 +222,11 @@ impl Optimizer for MetricDescent {
     fn objective_changed(&mut self) {
         self.check();
         self.parameters = self.checked.clone();
-        (self.level, self.first_level, self.previous_loss, self.good_level) = (None, None, None, 0.0);
+        (
+            self.level,
+            self.first_level,
+            self.previous_loss,
+            self.good_level,
+        ) = (None, None, None, 0.0);
     }
 }

@@ -11,7 +11,6 @@ pub use adam::Adam;
 use burn::tensor::Tensor;
 pub use cap::SpectralCap;
 pub use metric::MetricDescent;
-pub(crate) use metric::knob;
 pub use newton::Newton;
 pub use sgd::Sgd;
 

@@ -24,6 +24,15 @@ pub(crate) fn multiply(packed: &CubeTensor, rows: usize, dense: &CubeTensor) -> 
     let width = dense.meta.shape()[1];
     let product = empty_like(dense, [rows, width]);
     let (count, dimension) = one_thread_each(&dense.client, rows * width);
-    sparse_product::launch(&dense.client, count, dimension, argument(packed), argument(dense), argument(&product), rows, width);
+    sparse_product::launch(
+        &dense.client,
+        count,
+        dimension,
+        argument(packed),
+        argument(dense),
+        argument(&product),
+        rows,
+        width,
+    );
     product
 }

@@ -1,6 +1,8 @@
 //! Every test runs on each device that is present.
 
+mod geodesic;
 mod jets;
+mod newton;
 mod optimizers;
 mod oracle;
 mod passes;

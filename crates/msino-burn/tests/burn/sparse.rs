@@ -8,25 +8,47 @@ use crate::support::*;
 
 /// The matrix times each column of a row-major matrix.
 fn product(matrix: &SparseMatrix, dense: &[f64], width: usize) -> Vec<f64> {
-    let entry = |index: usize| matrix.row(index / width).map(|(column, value)| value * dense[column * width + index % width]).sum();
+    let entry = |index: usize| {
+        matrix
+            .row(index / width)
+            .map(|(column, value)| value * dense[column * width + index % width])
+            .sum()
+    };
     (0..matrix.rows() * width).map(entry).collect()
 }
 
 #[test]
 fn products_and_gradients_match_on_a_rectangular_matrix_with_empty_rows() {
     let random = &mut generator(0);
-    let triplets: Vec<_> = (0u32..).zip(uniform(90, random)).map(|(index, value)| (index * 7 % 18 * 2, index * 5 % 23, value)).collect();
+    let triplets: Vec<_> = (0u32..)
+        .zip(uniform(90, random))
+        .map(|(index, value)| (index * 7 % 18 * 2, index * 5 % 23, value))
+        .collect();
     let matrix = SparseMatrix::from_triplets(37, 25, &triplets).unwrap();
     let (values, adjoints) = (uniform(25 * 3, random), uniform(37 * 3, random));
     // There is no f64 kernel, so that precision tests the tensor operations.
     let kernels = devices().into_iter().map(|device| (device, DType::F32));
     for (device, precision) in kernels.chain([(Device::flex(), DType::F64)]) {
         let device = device.autodiff();
-        let input = tensor(&values, [25, 3], &device).cast(precision).require_grad();
+        let input = tensor(&values, [25, 3], &device)
+            .cast(precision)
+            .require_grad();
         let output = SparseOperator::new(&matrix, &device).apply(input.clone());
-        assert_close(&numbers(output.clone()), &product(&matrix, &values, 3), 1e-6, "product");
-        let gradients = (output * tensor(&adjoints, [37, 3], &device).cast(precision)).sum().backward();
-        assert_close(&numbers(input.grad(&gradients).unwrap()), &product(&matrix.transpose(), &adjoints, 3), 1e-6, "gradient");
+        assert_close(
+            &numbers(output.clone()),
+            &product(&matrix, &values, 3),
+            1e-6,
+            "product",
+        );
+        let gradients = (output * tensor(&adjoints, [37, 3], &device).cast(precision))
+            .sum()
+            .backward();
+        assert_close(
+            &numbers(input.grad(&gradients).unwrap()),
+            &product(&matrix.transpose(), &adjoints, 3),
+            1e-6,
+            "gradient",
+        );
     }
 }
 
@@ -38,11 +60,20 @@ fn a_minibatch_of_rows_gives_the_eigenvalue_of_a_harmonic() {
         [z, x * y, x * y * z]
     };
     let rows: Vec<usize> = (0..100).map(|index| index * 1009 % 2562).collect();
-    let expected: Vec<f64> = rows.iter().map(harmonics).flat_map(|[one, two, three]| [-2.0 * one, -6.0 * two, -12.0 * three]).collect();
+    let expected: Vec<f64> = rows
+        .iter()
+        .map(harmonics)
+        .flat_map(|[one, two, three]| [-2.0 * one, -6.0 * two, -12.0 * three])
+        .collect();
     for device in devices() {
         let (operator, vertices) = SparseOperator::from_rows(surface.laplacian(), &rows, &device);
         assert!(vertices.len() <= 7 * rows.len());
         let values: Vec<f64> = vertices.iter().flat_map(harmonics).collect();
-        assert_close(&numbers(operator.apply(tensor(&values, [vertices.len(), 3], &device))), &expected, 0.01, "laplacian");
+        assert_close(
+            &numbers(operator.apply(tensor(&values, [vertices.len(), 3], &device))),
+            &expected,
+            0.01,
+            "laplacian",
+        );
     }
 }

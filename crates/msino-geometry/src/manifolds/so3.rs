@@ -95,8 +95,12 @@ impl So3 {
     /// The rotation nearest to any row-major matrix, such as a network's output. It is the identity
     /// where the matrix is not finite.
     pub fn nearest(matrix: &[f64; 9]) -> [f64; 9] {
-        let factors = check_finite(matrix).ok().and_then(|()| nalgebra::Matrix3::from_row_slice(matrix).try_svd(true, true, f64::EPSILON, 100));
-        let Some((Some(mut left), Some(right))) = factors.map(|svd| (svd.u, svd.v_t)) else { return IDENTITY };
+        let factors = check_finite(matrix).ok().and_then(|()| {
+            nalgebra::Matrix3::from_row_slice(matrix).try_svd(true, true, f64::EPSILON, 100)
+        });
+        let Some((Some(mut left), Some(right))) = factors.map(|svd| (svd.u, svd.v_t)) else {
+            return IDENTITY;
+        };
         if (left * right).determinant() < 0.0 {
             left.column_mut(2).neg_mut();
         }

@@ -60,11 +60,21 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
     let mut settings = arguments.tuning.settings()?;
     settings.device = common.device.unwrap_or(settings.device);
     settings.balance_factors &= arguments.length_scale.is_none();
-    let fraction = arguments.validation.as_deref().and_then(|text| text.parse().ok());
+    let fraction = arguments
+        .validation
+        .as_deref()
+        .and_then(|text| text.parse().ok());
     settings.validation = fraction.or(settings.validation);
     settings.validate()?;
-    if let Some(folder) = arguments.out.as_ref().filter(|folder| folder.join(MODEL).exists() && !arguments.force) {
-        bail!("{} holds a finished run; choose another --out, or replace it with --force", folder.display());
+    if let Some(folder) = arguments
+        .out
+        .as_ref()
+        .filter(|folder| folder.join(MODEL).exists() && !arguments.force)
+    {
+        bail!(
+            "{} holds a finished run; choose another --out, or replace it with --force",
+            folder.display()
+        );
     }
 
     let reading = Reading {
@@ -77,12 +87,23 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
     };
     eprintln!("{}:", arguments.data.display());
     let samples = read_samples(&arguments.data, &reading)?;
-    let validation = arguments.validation.filter(|_| fraction.is_none()).map(|path| {
-        eprintln!("{path}:");
-        let values = samples.rotation.clone().map_or_else(|| samples.names.clone(), |name| vec![name]);
-        let reading = Reading { on: Some(On::Domain(samples.domain.clone())), values, missing: reading.missing, ..Reading::default() };
-        read_samples(path.as_ref(), &reading)
-    });
+    let validation = arguments
+        .validation
+        .filter(|_| fraction.is_none())
+        .map(|path| {
+            eprintln!("{path}:");
+            let values = samples
+                .rotation
+                .clone()
+                .map_or_else(|| samples.names.clone(), |name| vec![name]);
+            let reading = Reading {
+                on: Some(On::Domain(samples.domain.clone())),
+                values,
+                missing: reading.missing,
+                ..Reading::default()
+            };
+            read_samples(path.as_ref(), &reading)
+        });
     let validation = validation.transpose()?;
     let mut fitter = Fitter::new(&samples, &settings).on(common.open(settings.device)?);
     if let Some(validation) = &validation {
@@ -106,16 +127,29 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
         eprintln!("saved in {}", folder.display());
         return common.print(&fit.summary);
     }
-    Ok(writeln!(io::stdout(), "{}\nsaved in {}", verdict(&fit.summary), folder.display())?)
+    Ok(writeln!(
+        io::stdout(),
+        "{}\nsaved in {}",
+        verdict(&fit.summary),
+        folder.display()
+    )?)
 }
 
 /// The folder for the run, and whether it was made now.
 fn make_folder(given: Option<PathBuf>, data: &Path) -> Result<(PathBuf, bool)> {
     let folder = given.unwrap_or_else(|| {
         let name = data.file_name().unwrap_or_default().to_string_lossy();
-        let name = Path::new(name.trim_end_matches(".gz")).with_extension("").display().to_string();
+        let name = Path::new(name.trim_end_matches(".gz"))
+            .with_extension("")
+            .display()
+            .to_string();
         let numbered = (2..).map(|number| format!("{name}-{number}"));
-        [name.clone()].into_iter().chain(numbered).map(PathBuf::from).find(|folder| !folder.exists()).expect("the names never run out")
+        [name.clone()]
+            .into_iter()
+            .chain(numbered)
+            .map(PathBuf::from)
+            .find(|folder| !folder.exists())
+            .expect("the names never run out")
     });
     let is_new = !folder.exists();
     fs::create_dir_all(&folder)
@@ -128,7 +162,9 @@ fn write_run(fit: &Fit, folder: &Path) -> Result<()> {
     fit.field.save(folder.join(MODEL))?;
     write_atomically(folder.join("metrics.csv"), |file| {
         let mut writer = csv::Writer::from_writer(file);
-        fit.metrics.iter().try_for_each(|row| writer.serialize(row))?;
+        fit.metrics
+            .iter()
+            .try_for_each(|row| writer.serialize(row))?;
         writer.flush()
     })?;
     write_atomically(folder.join("summary.json"), |file| {
@@ -140,8 +176,11 @@ fn write_run(fit: &Fit, folder: &Path) -> Result<()> {
 
 fn verdict(summary: &Summary) -> String {
     let scores = summary.validation.as_ref();
-    let error = match scores.map(|scores| (scores.rmse, scores.relative_rmse, scores.gradient_rmse)) {
-        Some((Some(rmse), Some(relative), _)) => format!("validation RMSE {rmse:.3e} ({relative:.2e} of the labels' spread)"),
+    let error = match scores.map(|scores| (scores.rmse, scores.relative_rmse, scores.gradient_rmse))
+    {
+        Some((Some(rmse), Some(relative), _)) => {
+            format!("validation RMSE {rmse:.3e} ({relative:.2e} of the labels' spread)")
+        }
         Some((Some(rmse), None, _)) => format!("validation RMSE {rmse:.3e}"),
         Some((None, _, Some(rmse))) => format!("validation RMSE of the gradient {rmse:.3e}"),
         _ => "no rows were held back, so there is no validation error".to_owned(),
@@ -151,5 +190,8 @@ fn verdict(summary: &Summary) -> String {
         StopReason::MaxSteps => "the steps ran out, and more may help",
         StopReason::EarlyStopping => "the error had stopped falling",
     };
-    format!("{error}\nstopped after {} steps and {:.1} s: {reason}", summary.steps, summary.seconds)
+    format!(
+        "{error}\nstopped after {} steps and {:.1} s: {reason}",
+        summary.steps, summary.seconds
+    )
 }

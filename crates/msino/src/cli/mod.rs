@@ -71,7 +71,11 @@ impl Common {
     fn open(&self, fallback: DeviceChoice) -> Result<Processor> {
         let choice = self.device.unwrap_or(fallback);
         let processor = choice.open()?;
-        let reason = if choice == DeviceChoice::Auto && !processor.is_gpu { ", since no hardware GPU was found" } else { "" };
+        let reason = if choice == DeviceChoice::Auto && !processor.is_gpu {
+            ", since no hardware GPU was found"
+        } else {
+            ""
+        };
         eprintln!("device: {}{reason}", processor.name);
         Ok(processor)
     }
@@ -82,7 +86,13 @@ impl Common {
         match serde_json::to_value(result)? {
             serde_json::Value::Object(fields) if !self.json => {
                 for (name, value) in fields.iter().filter(|field| !field.1.is_null()) {
-                    writeln!(out, "{name}: {}", value.as_str().map_or_else(|| value.to_string(), str::to_owned))?;
+                    writeln!(
+                        out,
+                        "{name}: {}",
+                        value
+                            .as_str()
+                            .map_or_else(|| value.to_string(), str::to_owned)
+                    )?;
                 }
             }
             _ => writeln!(out, "{}", serde_json::to_string(result)?)?,
@@ -100,5 +110,7 @@ fn read_samples(path: &std::path::Path, reading: &Reading) -> Result<Samples> {
 
 /// Whether the reader of our output has left, as `head` does.
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

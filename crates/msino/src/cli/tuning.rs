@@ -1,6 +1,10 @@
 //! The flags that fix what `fit` would otherwise choose.
 
-use std::{fs, path::{Path, PathBuf}, str::FromStr};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
 
 use anyhow::{Context, Result};
 use msino::{Activation, Cap, EncodingChoice, Lambda, OptimizerKind, Schedule, Settings};
@@ -87,7 +91,10 @@ fn read_config(path: &Path) -> Result<Settings> {
         settings: Settings,
     }
     let text = fs::read_to_string(path)?;
-    if path.extension().is_some_and(|extension| extension == "json") {
+    if path
+        .extension()
+        .is_some_and(|extension| extension == "json")
+    {
         return Ok(serde_json::from_str::<Summary>(&text)?.settings);
     }
     Ok(toml::from_str(&text)?)
@@ -97,7 +104,12 @@ impl Tuning {
     /// The flags over the configuration file over the defaults.
     pub fn settings(&self) -> Result<Settings> {
         let read = |path: &PathBuf| read_config(path).with_context(|| path.display().to_string());
-        let base = self.config.as_ref().map(read).transpose()?.unwrap_or_default();
+        let base = self
+            .config
+            .as_ref()
+            .map(read)
+            .transpose()?
+            .unwrap_or_default();
         Ok(Settings {
             max_time: self.max_time.or(base.max_time),
             max_steps: self.max_steps.or(base.max_steps),

@@ -26,10 +26,17 @@ pub(super) struct Seeded<'a> {
 }
 
 /// The given rows of a `[rows, channels, width]` array, as `[channels, rows, width]`.
-fn gather(numbers: &[f32], channels: usize, width: usize, rows: impl ExactSizeIterator<Item = usize> + Clone) -> Vec<f32> {
+fn gather(
+    numbers: &[f32],
+    channels: usize,
+    width: usize,
+    rows: impl ExactSizeIterator<Item = usize> + Clone,
+) -> Vec<f32> {
     let mut gathered = Vec::with_capacity(channels * rows.len() * width);
     for channel in 0..channels {
-        rows.clone().for_each(|row| gathered.extend_from_slice(&numbers[(row * channels + channel) * width..][..width]));
+        rows.clone().for_each(|row| {
+            gathered.extend_from_slice(&numbers[(row * channels + channel) * width..][..width])
+        });
     }
     gathered
 }
@@ -37,7 +44,12 @@ fn gather(numbers: &[f32], channels: usize, width: usize, rows: impl ExactSizeIt
 impl<'a> Seeded<'a> {
     /// Makes seeds only as they are asked for.
     pub fn lazy(labelled: &'a Labelled<'a>, inputs: Inputs, channels: Channels) -> Self {
-        Self { labelled, inputs, channels, kept: None }
+        Self {
+            labelled,
+            inputs,
+            channels,
+            kept: None,
+        }
     }
 
     /// Makes all seeds now, unless they are too many to keep.
@@ -53,18 +65,31 @@ impl<'a> Seeded<'a> {
     fn make_seeds(&self, rows: &[usize]) -> Vec<f32> {
         let size = self.channels.count() * self.inputs.width();
         let mut seeds = vec![0.0; rows.len() * size];
-        seeds.par_chunks_mut(size).zip(rows).with_min_len(256).for_each_init(
-            || self.inputs.seeder(),
-            |seeder, (seeds, &row)| {
-                let basis = Basis { vectors: self.labelled.basis(row), lengths: &self.inputs.scaling.lengths };
-                seeder.write(self.labelled.point(row), basis, seeds);
-            },
-        );
+        seeds
+            .par_chunks_mut(size)
+            .zip(rows)
+            .with_min_len(256)
+            .for_each_init(
+                || self.inputs.seeder(),
+                |seeder, (seeds, &row)| {
+                    let basis = Basis {
+                        vectors: self.labelled.basis(row),
+                        lengths: &self.inputs.scaling.lengths,
+                    };
+                    seeder.write(self.labelled.point(row), basis, seeds);
+                },
+            );
         seeds
     }
 
     /// The pointwise loss on these rows.
-    pub fn objective(&self, rows: &[usize], passes: FusedPasses, loss: SobolevLoss, device: &Device) -> BatchObjective {
+    pub fn objective(
+        &self,
+        rows: &[usize],
+        passes: FusedPasses,
+        loss: SobolevLoss,
+        device: &Device,
+    ) -> BatchObjective {
         let (count, channels, width) = (rows.len(), self.channels.count(), self.inputs.width());
         let (labelled, picked) = (self.labelled, rows.iter().copied());
         let outputs = labelled.samples.names.len();
@@ -72,17 +97,36 @@ impl<'a> Seeded<'a> {
             Some(kept) => gather(kept, channels, width, picked.clone()),
             None => gather(&self.make_seeds(rows), channels, width, 0..count),
         };
-        let mut labels = SobolevLabels::new(upload(gather(&labelled.values, 1, outputs, picked.clone()), [count, outputs], device))
-            .with_weights(upload(gather(&labelled.weights, 1, 1, picked.clone()), [count], device));
+        let mut labels = SobolevLabels::new(upload(
+            gather(&labelled.values, 1, outputs, picked.clone()),
+            [count, outputs],
+            device,
+        ))
+        .with_weights(upload(
+            gather(&labelled.weights, 1, 1, picked.clone()),
+            [count],
+            device,
+        ));
         if let (Some(gradients), tangents @ 1..) = (&labelled.gradients, self.channels.tangents) {
-            labels = labels.with_gradients(upload(gather(gradients, tangents, outputs, picked.clone()), [tangents, count, outputs], device));
+            labels = labels.with_gradients(upload(
+                gather(gradients, tangents, outputs, picked.clone()),
+                [tangents, count, outputs],
+                device,
+            ));
         }
         if let Some(laplacians) = &labelled.laplacians {
-            labels = labels.with_laplacians(upload(gather(laplacians, 1, outputs, picked), [count, outputs], device));
+            labels = labels.with_laplacians(upload(
+                gather(laplacians, 1, outputs, picked),
+                [count, outputs],
+                device,
+            ));
         }
         SobolevObjective {
             passes,
-            seeds: Jet::new(upload(seeds, [channels, count, width], device), self.channels),
+            seeds: Jet::new(
+                upload(seeds, [channels, count, width], device),
+                self.channels,
+            ),
             labels: loss.targets(&labels, self.channels),
             sparse_terms: Vec::new(),
         }

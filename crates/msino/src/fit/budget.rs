@@ -2,12 +2,15 @@
 //!
 //! The clock only ever decides a number of steps, so that the same number replays the run.
 
-use std::{f64::consts::PI, time::Instant};
+use std::{f64::consts::PI, ops::RangeInclusive, time::Instant};
 
 use crate::{Schedule, StopReason};
 
 /// The tenths of a run before its late decay.
 const STEADY_TENTHS: usize = 7;
+
+/// The spent shares of a budget at which a network may leave the rest to others.
+const SHARES: RangeInclusive<f64> = 0.08..=0.33;
 
 /// The time of a whole fit.
 #[derive(Clone, Copy)]
@@ -36,6 +39,9 @@ pub(super) struct Budget {
     deadline: f64,
     pub steps: usize,
     set_by_clock: bool,
+    /// Whether what this network leaves would go to others, and whether it has left some.
+    pub may_share: bool,
+    is_shared: bool,
 }
 
 /// The fewest steps whose late decay starts at or after this one.
@@ -46,7 +52,16 @@ pub(super) fn steps_steady_until(step: usize) -> usize {
 impl Budget {
     /// At most `steps`, cut short to end near the time `target`, and never after `deadline`.
     pub fn new(clock: Clock, steps: usize, target: f64, deadline: f64) -> Self {
-        Self { clock, began: clock.seconds(), target, deadline, steps, set_by_clock: false }
+        Self {
+            clock,
+            began: clock.seconds(),
+            target,
+            deadline,
+            steps,
+            set_by_clock: false,
+            may_share: false,
+            is_shared: false,
+        }
     }
 
     fn time_share(&self) -> f64 {
@@ -55,17 +70,37 @@ impl Budget {
 
     /// The share of the budget that is spent.
     pub fn fraction(&self, step: usize) -> f64 {
-        let time_share = if self.set_by_clock { 0.0 } else { self.time_share() };
+        let time_share = if self.set_by_clock {
+            0.0
+        } else {
+            self.time_share()
+        };
         time_share.max(step as f64 / self.steps as f64).min(1.0)
     }
 
     /// Why there is no step after this many, if so. Fixes the last step once the time for the decay has come.
     pub fn spent(&mut self, step: usize) -> Option<StopReason> {
-        if step > 0 && steps_steady_until(step) < self.steps && self.time_share() * 10.0 >= STEADY_TENTHS as f64 {
+        if step > 0
+            && steps_steady_until(step) < self.steps
+            && self.time_share() * 10.0 >= STEADY_TENTHS as f64
+        {
             (self.steps, self.set_by_clock) = (steps_steady_until(step), true);
         }
         let is_late = step > 0 && self.clock.seconds() >= self.deadline;
-        (step >= self.steps || is_late).then_some(if self.set_by_clock || is_late { StopReason::MaxTime } else { StopReason::MaxSteps })
+        (step >= self.steps || is_late).then_some(
+            match (self.set_by_clock || is_late, self.is_shared) {
+                (true, _) => StopReason::MaxTime,
+                (_, true) => StopReason::EarlyStopping,
+                _ => StopReason::MaxSteps,
+            },
+        )
+    }
+
+    /// Starts the late decay now, if that leaves room for a few more networks, but not for many.
+    pub fn share_with_others(&mut self, step: usize) {
+        if self.may_share && !self.is_ending(step) && SHARES.contains(&self.fraction(step)) {
+            (self.steps, self.may_share, self.is_shared) = (steps_steady_until(step), false, true);
+        }
     }
 
     /// Whether the late decay has begun.
@@ -77,7 +112,9 @@ impl Budget {
     pub fn rate(&self, schedule: Schedule, step: usize) -> f64 {
         match schedule {
             Schedule::Auto | Schedule::Constant => 1.0,
-            Schedule::Late => ((self.steps - step) as f64 / (self.steps - self.steps * STEADY_TENTHS / 10) as f64).min(1.0),
+            Schedule::Late => ((self.steps - step) as f64
+                / (self.steps - self.steps * STEADY_TENTHS / 10) as f64)
+                .min(1.0),
             Schedule::Cosine => 0.5 + 0.5 * (PI * self.fraction(step)).cos(),
             Schedule::Inverse => 100.0 / (100.0 + step as f64),
         }

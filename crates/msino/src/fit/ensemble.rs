@@ -14,14 +14,15 @@ use super::{
 };
 use crate::{Derivatives, Error, Field, Prediction, Result, Scores, Settings, device::download};
 
-const MOST_NETWORKS: usize = 8;
+/// The most networks without a time limit, and with one.
+const MOST_NETWORKS: [usize; 2] = [8, 16];
 /// A relative error below this is near the limit of `f32`, and averaging would add little.
 const NEARLY_EXACT: f64 = 1e-4;
 /// Later networks get this multiple of the mean best step so far, and at least this many steps.
 const STEP_MARGIN: f64 = 1.3;
-const LEAST_STEPS: usize = 100;
+const LEAST_STEPS: usize = 400;
 /// The shares of the time limit at which steps should end, and at which everything must.
-const STEPS_END: f64 = 0.92;
+const STEPS_END: f64 = 0.94;
 const DEADLINE: f64 = 0.98;
 
 pub(super) struct Ensemble {
@@ -33,13 +34,28 @@ pub(super) struct Ensemble {
     replay_steps: usize,
 }
 
-pub(super) fn train(problem: &Problem, recipe: &Recipe, clock: Clock, observe: &mut dyn FnMut(Event)) -> Result<Ensemble> {
-    let (settings, most_steps, began) = (problem.settings, problem.most_steps(recipe), clock.seconds());
+pub(super) fn train(
+    problem: &Problem,
+    recipe: &Recipe,
+    clock: Clock,
+    observe: &mut dyn FnMut(Event),
+) -> Result<Ensemble> {
+    let (settings, most_steps, began) = (
+        problem.settings,
+        problem.most_steps(recipe),
+        clock.seconds(),
+    );
     let mut metrics = Vec::new();
-    let mut train_one = |recipe: &Recipe, network: usize, budget: &mut Budget, tries_newton: bool| {
+    let mut train_one = |recipe: &Recipe,
+                         network: usize,
+                         budget: &mut Budget,
+                         tries_newton: bool| {
         let mut run = Run::new(problem, recipe, network)?;
         let reason = run.train(budget, clock, &mut |row, fraction| {
-            observe(Event::Step { metrics: &row, fraction });
+            observe(Event::Step {
+                metrics: &row,
+                fraction,
+            });
             metrics.push(row);
         })?;
         if tries_newton {
@@ -48,11 +64,16 @@ pub(super) fn train(problem: &Problem, recipe: &Recipe, clock: Clock, observe: &
         if !run.best.error.is_finite() {
             return Err(Error::Settings("training diverged from its first steps; use the `metric` optimiser or a lower learning rate".into()));
         }
-        Ok((download(run.best.parameters.clone())?, run.summary(reason), run))
+        Ok((
+            download(run.best.parameters.clone())?,
+            run.summary(reason),
+            run,
+        ))
     };
 
     let target = began + (clock.at(STEPS_END) - began) / settings.networks.unwrap_or(1) as f64;
     let mut budget = Budget::new(clock, most_steps, target, clock.at(DEADLINE));
+    budget.may_share = settings.networks.is_none() && problem.is_validated();
     let (parameters, first, mut run) = train_one(recipe, 0, &mut budget, true)?;
     let replay_steps = budget.steps.min(steps_steady_until(first.steps));
     let seconds_per_step = (clock.seconds() - began) / first.steps as f64;
@@ -61,18 +82,32 @@ pub(super) fn train(problem: &Problem, recipe: &Recipe, clock: Clock, observe: &
     later.loss.lambda = run.best.lambda;
     drop(run);
 
-    let wants_more = first.stop_reason == StopReason::EarlyStopping && problem.is_validated() && first.validation_error > NEARLY_EXACT;
+    let wants_more = first.stop_reason == StopReason::EarlyStopping
+        && problem.is_validated()
+        && first.validation_error > NEARLY_EXACT;
     let (mut parameters, mut summaries) = (vec![parameters], vec![first]);
-    for network in 1..settings.networks.unwrap_or(if wants_more { MOST_NETWORKS } else { 1 }) {
-        let mean_best = summaries.iter().map(|summary| summary.best_step).sum::<usize>() as f64 / network as f64;
-        let steps = ((STEP_MARGIN * mean_best) as usize).max(LEAST_STEPS).min(replay_steps);
+    for network in 1..settings.networks.unwrap_or(if wants_more {
+        MOST_NETWORKS[usize::from(settings.max_time.is_some())]
+    } else {
+        1
+    }) {
+        let mean_best = summaries
+            .iter()
+            .map(|summary| summary.best_step)
+            .sum::<usize>() as f64
+            / network as f64;
+        let steps = ((STEP_MARGIN * mean_best) as usize)
+            .max(LEAST_STEPS)
+            .min(replay_steps);
         let taken: usize = summaries.iter().map(|summary| summary.steps).sum();
-        let fits = taken + steps <= most_steps && clock.seconds() + steps as f64 * seconds_per_step <= clock.at(DEADLINE);
+        let fits = taken + steps <= most_steps
+            && clock.seconds() + steps as f64 * seconds_per_step <= clock.at(DEADLINE);
         if settings.networks.is_none() && !fits {
             break;
         }
         let mut budget = Budget::new(clock, steps, f64::INFINITY, clock.at(DEADLINE));
-        let (trained, summary, _) = train_one(&later, network, &mut budget, summaries[0].newton_steps > 0)?;
+        let (trained, summary, _) =
+            train_one(&later, network, &mut budget, summaries[0].newton_steps > 0)?;
         // A network that the clock cut off would spoil the mean.
         if summary.stop_reason == StopReason::MaxTime {
             break;
@@ -80,23 +115,49 @@ pub(super) fn train(problem: &Problem, recipe: &Recipe, clock: Clock, observe: &
         parameters.push(trained);
         summaries.push(summary);
     }
-    Ok(Ensemble { parameters, summaries, metrics, diagnostics, replay_steps })
+    Ok(Ensemble {
+        parameters,
+        summaries,
+        metrics,
+        diagnostics,
+        replay_steps,
+    })
 }
 
 /// Where the labelled samples lay.
 fn coverage(problem: &Problem, recipe: &Recipe) -> Result<Coverage> {
     let (domain, mut rows) = (problem.domain(), problem.folds.rows().to_vec());
     rows.sort_unstable();
-    let points: Vec<f64> = rows.into_iter().flat_map(|row| problem.labelled.point(row)).copied().collect();
+    let points: Vec<f64> = rows
+        .into_iter()
+        .flat_map(|row| problem.labelled.point(row))
+        .copied()
+        .collect();
     // Every factor after the first is a translation or time.
     let curved = usize::from(!matches!(domain.space(), Domain::Euclidean(_)));
-    let factors = domain.factors().into_iter().skip(curved).filter(|factor| factor.axes.len() == factor.coordinates.len());
+    let factors = domain
+        .factors()
+        .into_iter()
+        .skip(curved)
+        .filter(|factor| factor.axes.len() == factor.coordinates.len());
     let flat: Vec<_> = factors.map(|factor| factor.coordinates).collect();
-    Ok(Coverage::new(&problem.inputs(recipe).coordinates(&points), domain.embedding_dimension(), domain.dimension(), &flat)?)
+    Ok(Coverage::new(
+        &problem.inputs(recipe).coordinates(&points),
+        domain.embedding_dimension(),
+        domain.dimension(),
+        &flat,
+    )?)
 }
 
 impl Ensemble {
-    pub fn into_fit(self, problem: &Problem, recipe: &Recipe, trials: Vec<Trial>, device: String, clock: Clock) -> Result<Fit> {
+    pub fn into_fit(
+        self,
+        problem: &Problem,
+        recipe: &Recipe,
+        trials: Vec<Trial>,
+        device: String,
+        clock: Clock,
+    ) -> Result<Fit> {
         let field = Field {
             inputs: problem.inputs(recipe),
             outputs: problem.outputs.clone(),
@@ -127,22 +188,38 @@ impl Ensemble {
             trials,
             seconds: clock.seconds(),
         };
-        Ok(Fit { field, summary, metrics: self.metrics })
+        Ok(Fit {
+            field,
+            summary,
+            metrics: self.metrics,
+        })
     }
 
     /// Each network's errors on its own fold, pooled.
     fn held_back_scores(&self, problem: &Problem, field: &Field) -> Result<Option<Scores>> {
         let samples = problem.labelled.samples;
-        let derivatives = Derivatives { gradient: samples.gradients.is_some(), ..Derivatives::NONE };
+        let derivatives = Derivatives {
+            gradient: samples.gradients.is_some(),
+            ..Derivatives::NONE
+        };
         let (mut rows, mut values, mut gradients) = (Vec::new(), Vec::new(), Vec::new());
         for (network, parameters) in self.parameters.iter().enumerate().take(problem.folds.len()) {
             let held = problem.folds.split(network).1;
-            let prediction = Field { parameters: parameters.clone(), ..field.clone() }.predict(&samples.select(&held).points, derivatives)?;
+            let prediction = Field {
+                parameters: parameters.clone(),
+                ..field.clone()
+            }
+            .predict(&samples.select(&held).points, derivatives)?;
             rows.extend(held);
             values.extend(prediction.values);
             gradients.extend(prediction.gradients.into_iter().flatten());
         }
-        let pooled = Prediction { values, gradients: Some(gradients), laplacians: None, hessians: None };
+        let pooled = Prediction {
+            values,
+            gradients: Some(gradients),
+            laplacians: None,
+            hessians: None,
+        };
         Ok((!rows.is_empty()).then(|| Scores::new(&samples.select(&rows), &pooled)))
     }
 }

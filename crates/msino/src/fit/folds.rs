@@ -28,7 +28,10 @@ impl Units {
     fn join_equal(&mut self, keys: impl Iterator<Item = u64>) {
         let mut first_rows = HashMap::new();
         for (row, key) in keys.enumerate() {
-            let (own, first) = (self.root(row), self.root(*first_rows.entry(key).or_insert(row)));
+            let (own, first) = (
+                self.root(row),
+                self.root(*first_rows.entry(key).or_insert(row)),
+            );
             self.0[own] = first;
         }
     }
@@ -46,7 +49,9 @@ pub(super) struct Folds {
 
 impl Folds {
     pub fn new(samples: &Samples, fraction: Option<f64>, random: &mut dyn Rng) -> Self {
-        let mut rows: Vec<usize> = (0..samples.len()).filter(|&row| counts(samples, row)).collect();
+        let mut rows: Vec<usize> = (0..samples.len())
+            .filter(|&row| counts(samples, row))
+            .collect();
         rows.shuffle(random);
         let wanted = match (fraction, rows.len()) {
             (Some(fraction), count) => (fraction * count as f64).ceil() as usize,
@@ -55,11 +60,20 @@ impl Folds {
         };
         let mut folds = vec![None; samples.len()];
         if wanted == 0 {
-            return Self { rows, folds, count: 0 };
+            return Self {
+                rows,
+                folds,
+                count: 0,
+            };
         }
 
         let mut units = Units((0..samples.len()).collect());
-        units.join_equal(samples.points.chunks(samples.domain.point_length()).map(point_key));
+        units.join_equal(
+            samples
+                .points
+                .chunks(samples.domain.point_length())
+                .map(point_key),
+        );
         units.join_equal(samples.groups.iter().flatten().copied());
         let roots: Vec<usize> = (0..samples.len()).map(|row| units.root(row)).collect();
         let mut sizes = vec![0; samples.len()];
@@ -77,7 +91,11 @@ impl Folds {
             }
         }
         let folds = roots.iter().map(|&root| folds[root]).collect();
-        Self { rows, folds, count: count.max(usize::from(filled > 0)) }
+        Self {
+            rows,
+            folds,
+            count: count.max(usize::from(filled > 0)),
+        }
     }
 
     /// The number of folds, which is zero if no rows can be held back.
@@ -93,12 +111,18 @@ impl Folds {
     /// The training rows and the held-back rows of a network.
     pub fn split(&self, network: usize) -> (Vec<usize>, Vec<usize>) {
         let held = network.checked_rem(self.count).map(|fold| fold as u32);
-        self.rows.iter().partition(|&&row| held.is_none() || self.folds[row] != held)
+        self.rows
+            .iter()
+            .partition(|&&row| held.is_none() || self.folds[row] != held)
     }
 }
 
 /// Equal for points that differ only by rounding, such as a pole at several longitudes.
 fn point_key(point: &[f64]) -> u64 {
     let rounded = |number: &f64| ((number * 1e12).round() + 0.0).to_bits();
-    point.iter().map(rounded).fold(0, |key: u64, bits| (key ^ bits ^ (bits >> 32)).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29))
+    point.iter().map(rounded).fold(0, |key: u64, bits| {
+        (key ^ bits ^ (bits >> 32))
+            .wrapping_mul(0x9E37_79B9_7F4A_7C15)
+            .rotate_left(29)
+    })
 }

@@ -36,21 +36,48 @@ pub(super) struct Judge {
 
 impl Judge {
     /// Judges on the user's validation samples, else on `held`, else on `training`.
-    pub fn new(problem: &Problem, recipe: &Recipe, training: &[usize], held: &[usize]) -> Result<Self> {
+    pub fn new(
+        problem: &Problem,
+        recipe: &Recipe,
+        training: &[usize],
+        held: &[usize],
+    ) -> Result<Self> {
         let (labelled, rows) = match (problem.validation, held) {
             (Some(validation), _) => (validation, Vec::from_iter(0..validation.len())),
-            (None, []) => (problem.labelled, training.iter().copied().take(JUDGED_AT_ONCE).collect()),
+            (None, []) => (
+                problem.labelled,
+                training.iter().copied().take(JUDGED_AT_ONCE).collect(),
+            ),
             (None, held) => (problem.labelled, held.to_vec()),
         };
-        let channels = Channels::gradient(if labelled.gradients.is_some() { problem.domain().dimension() } else { 0 });
-        let (seeded, passes) = (Seeded::lazy(labelled, problem.inputs(recipe), channels), FusedPasses::new(problem.architecture(recipe)));
-        let mut judge = Self { chunks: Vec::new(), total_weights: [0.0; 2] };
+        let channels = Channels::gradient(if labelled.gradients.is_some() {
+            problem.domain().dimension()
+        } else {
+            0
+        });
+        let (seeded, passes) = (
+            Seeded::lazy(labelled, problem.inputs(recipe), channels),
+            FusedPasses::new(problem.architecture(recipe)),
+        );
+        let mut judge = Self {
+            chunks: Vec::new(),
+            total_weights: [0.0; 2],
+        };
         for rows in rows.chunks(JUDGED_AT_ONCE) {
-            let mut chunk = seeded.objective(rows, passes, SobolevLoss { lambda: 1.0, beta: 0.0 }, &problem.device);
+            let mut chunk = seeded.objective(
+                rows,
+                passes,
+                SobolevLoss {
+                    lambda: 1.0,
+                    beta: 0.0,
+                },
+                &problem.device,
+            );
             chunk.labels.weights = chunk.labels.weights * rows.len() as f64;
             let weights = download(chunk.labels.weights.clone())?;
             for (channel, weights) in weights.chunks(weights.len() / channels.count()).enumerate() {
-                judge.total_weights[channel.min(1)] += weights.iter().copied().map(f64::from).sum::<f64>();
+                judge.total_weights[channel.min(1)] +=
+                    weights.iter().copied().map(f64::from).sum::<f64>();
             }
             judge.chunks.push(chunk);
         }
@@ -58,9 +85,20 @@ impl Judge {
     }
 
     pub fn errors(&self, parameters: &Tensor<1>) -> Result<Errors> {
-        let terms = self.chunks.iter().map(|chunk| chunk.terms(parameters)).reduce(Tensor::add).expect("there are samples to judge on");
+        let terms = self
+            .chunks
+            .iter()
+            .map(|chunk| chunk.terms(parameters))
+            .reduce(Tensor::add)
+            .expect("there are samples to judge on");
         let terms: Vec<f64> = download(terms)?.into_iter().map(f64::from).collect();
-        let mean = |sum: f64, weight: f64| (weight > 0.0).then_some(if sum.is_nan() { f64::INFINITY } else { sum / weight });
+        let mean = |sum: f64, weight: f64| {
+            (weight > 0.0).then_some(if sum.is_nan() {
+                f64::INFINITY
+            } else {
+                sum / weight
+            })
+        };
         Ok(Errors {
             value: mean(terms[0], self.total_weights[0]),
             gradient: mean(terms[1..].iter().sum(), self.total_weights[1]),
@@ -69,10 +107,31 @@ impl Judge {
 
     /// The mean square of the network's Laplacian on some of these rows.
     pub fn roughness(problem: &Problem, recipe: &Recipe, parameters: &Tensor<1>) -> Result<f64> {
-        let (rows, passes) = (problem.folds.rows(), FusedPasses::new(problem.architecture(recipe)));
-        let seeded = Seeded::lazy(problem.labelled, problem.inputs(recipe), Channels::all(problem.domain().dimension()));
-        let batch = seeded.objective(&rows[..rows.len().min(1024)], passes, recipe.loss, &problem.device);
-        let laplacians = download(passes.forward(parameters, &batch.seeds).laplacian().expect("the jet has every channel"))?;
-        Ok(laplacians.iter().map(|&laplacian| f64::from(laplacian).powi(2)).sum::<f64>() / laplacians.len() as f64)
+        let (rows, passes) = (
+            problem.folds.rows(),
+            FusedPasses::new(problem.architecture(recipe)),
+        );
+        let seeded = Seeded::lazy(
+            problem.labelled,
+            problem.inputs(recipe),
+            Channels::all(problem.domain().dimension()),
+        );
+        let batch = seeded.objective(
+            &rows[..rows.len().min(1024)],
+            passes,
+            recipe.loss,
+            &problem.device,
+        );
+        let laplacians = download(
+            passes
+                .forward(parameters, &batch.seeds)
+                .laplacian()
+                .expect("the jet has every channel"),
+        )?;
+        Ok(laplacians
+            .iter()
+            .map(|&laplacian| f64::from(laplacian).powi(2))
+            .sum::<f64>()
+            / laplacians.len() as f64)
     }
 }

@@ -32,20 +32,48 @@ pub(super) fn measure_outputs(samples: &Samples, scaling: &Scaling) -> Result<Ve
     let (dimension, outputs) = (samples.domain.dimension(), samples.names.len());
     let measure = |(index, name): (usize, &String)| {
         if samples.rotation.is_some() {
-            return Ok(Output { name: name.clone(), mean: 0.0, scale: 1.0 });
+            return Ok(Output {
+                name: name.clone(),
+                mean: 0.0,
+                scale: 1.0,
+            });
         }
-        let slopes = samples.gradients.iter().flatten().skip(index).step_by(outputs).zip(scaling.lengths.iter().cycle());
-        let row_weights = weights(samples).flat_map(|weight| std::iter::repeat_n(weight, dimension));
-        let energy = weighted_mean(slopes.map(|(slope, length)| (slope * length).powi(2)).zip(row_weights));
+        let slopes = samples
+            .gradients
+            .iter()
+            .flatten()
+            .skip(index)
+            .step_by(outputs)
+            .zip(scaling.lengths.iter().cycle());
+        let row_weights =
+            weights(samples).flat_map(|weight| std::iter::repeat_n(weight, dimension));
+        let energy = weighted_mean(
+            slopes
+                .map(|(slope, length)| (slope * length).powi(2))
+                .zip(row_weights),
+        );
         let (mean, variance) = match (moments(samples, index), energy) {
-            (None, None) => return Err(Error::Data(format!("`{name}` has no value or gradient labels"))),
+            (None, None) => {
+                return Err(Error::Data(format!(
+                    "`{name}` has no value or gradient labels"
+                )));
+            }
             (Some((mean, variance)), _) if variance > 0.0 => (mean, variance),
-            (moments, energy) => (moments.map_or(0.0, |moments| moments.0), energy.unwrap_or(0.0)),
+            (moments, energy) => (
+                moments.map_or(0.0, |moments| moments.0),
+                energy.unwrap_or(0.0),
+            ),
         };
         if !(variance + energy.unwrap_or(0.0)).is_finite() {
-            return Err(Error::Data(format!("the labels of `{name}` are too large to square")));
+            return Err(Error::Data(format!(
+                "the labels of `{name}` are too large to square"
+            )));
         }
-        Ok(Output { name: name.clone(), mean, scale: variance.sqrt() })
+        Ok(Output {
+            name: name.clone(),
+            mean,
+            scale: variance.sqrt(),
+        })
     };
     samples.names.iter().enumerate().map(measure).collect()
 }
@@ -54,17 +82,33 @@ pub(super) fn measure_outputs(samples: &Samples, scaling: &Scaling) -> Result<Ve
 ///
 /// A direction that mixes factors is only rescaled if it is labelled, since its label could not
 /// follow a rotation.
-fn standardize_basis(vectors: &mut [f64], lengths: &[f64], labelled: impl Fn(usize) -> bool) -> Vec<f64> {
+fn standardize_basis(
+    vectors: &mut [f64],
+    lengths: &[f64],
+    labelled: impl Fn(usize) -> bool,
+) -> Vec<f64> {
     let dimension = lengths.len();
-    let product = |a: &[f64], b: &[f64]| a.iter().zip(b).zip(lengths).map(|((a, b), length)| a * b / (length * length)).sum::<f64>();
+    let product = |a: &[f64], b: &[f64]| {
+        a.iter()
+            .zip(b)
+            .zip(lengths)
+            .map(|((a, b), length)| a * b / (length * length))
+            .sum::<f64>()
+    };
     let standardize = |index: usize| {
         let (earlier, rest) = vectors.split_at_mut(index * dimension);
         let vector = &mut rest[..dimension];
         for other in earlier.chunks(dimension).filter(|_| !labelled(index)) {
             let overlap = product(vector, other);
-            vector.iter_mut().zip(other).for_each(|(own, other)| *own -= overlap * other);
+            vector
+                .iter_mut()
+                .zip(other)
+                .for_each(|(own, other)| *own -= overlap * other);
         }
-        let growth = product(vector, vector).sqrt().max(f64::MIN_POSITIVE).recip();
+        let growth = product(vector, vector)
+            .sqrt()
+            .max(f64::MIN_POSITIVE)
+            .recip();
         vector.iter_mut().for_each(|component| *component *= growth);
         growth
     };
@@ -75,7 +119,11 @@ impl<'a> Labelled<'a> {
     pub fn new(samples: &'a Samples, scaling: &Scaling, outputs: &[Output]) -> Self {
         let (dimension, width) = (samples.domain.dimension(), outputs.len());
         let standard = |number: f64, output: &Output| if output.scale > 0.0 { number / output.scale } else { 0.0 * number } as f32;
-        let values = samples.values.iter().zip(outputs.iter().cycle()).map(|(value, output)| standard(value - output.mean, output));
+        let values = samples
+            .values
+            .iter()
+            .zip(outputs.iter().cycle())
+            .map(|(value, output)| standard(value - output.mean, output));
 
         // The bases, and for each row (or for all at once) how much longer each vector became.
         let (mut bases, mut growths) = (scaling.frame(), scaling.lengths.clone());
@@ -83,29 +131,50 @@ impl<'a> Labelled<'a> {
             (bases, growths) = (directions.clone(), Vec::new());
             for (row, basis) in bases.chunks_mut(dimension * dimension).enumerate() {
                 let has_label = |labels: &Option<Vec<f64>>, each: usize, direction: usize| {
-                    labels.as_ref().is_some_and(|labels| labels[(row * dimension + direction) * each..][..each].iter().any(|label| !label.is_nan()))
+                    labels.as_ref().is_some_and(|labels| {
+                        labels[(row * dimension + direction) * each..][..each]
+                            .iter()
+                            .any(|label| !label.is_nan())
+                    })
                 };
-                let labelled = |direction| has_label(&samples.gradients, width, direction) || has_label(&samples.hessians, dimension * width, direction);
+                let labelled = |direction| {
+                    has_label(&samples.gradients, width, direction)
+                        || has_label(&samples.hessians, dimension * width, direction)
+                };
                 growths.extend(standardize_basis(basis, &scaling.lengths, labelled));
             }
         }
-        let growth = |row: usize, direction: usize| growths[(row * dimension + direction) % growths.len()];
+        let growth =
+            |row: usize, direction: usize| growths[(row * dimension + direction) % growths.len()];
         // `factor` takes a label's index among those of one output.
         let convert = |labels: &Option<Vec<f64>>, factor: &dyn Fn(usize) -> f64| {
-            let labels = labels.as_ref().filter(|labels| labels.iter().any(|label| !label.is_nan()))?;
-            Some(labels.iter().enumerate().map(|(at, label)| standard(label * factor(at / width), &outputs[at % width])).collect())
+            let labels = labels
+                .as_ref()
+                .filter(|labels| labels.iter().any(|label| !label.is_nan()))?;
+            Some(
+                labels
+                    .iter()
+                    .enumerate()
+                    .map(|(at, label)| standard(label * factor(at / width), &outputs[at % width]))
+                    .collect(),
+            )
         };
-        let mean_weight = weighted_mean(weights(samples).map(|weight| (weight, 1.0))).unwrap_or(1.0);
+        let mean_weight =
+            weighted_mean(weights(samples).map(|weight| (weight, 1.0))).unwrap_or(1.0);
         Self {
             samples,
             values: values.collect(),
-            gradients: convert(&samples.gradients, &|at| growth(at / dimension, at % dimension)),
+            gradients: convert(&samples.gradients, &|at| {
+                growth(at / dimension, at % dimension)
+            }),
             laplacians: convert(&samples.laplacians, &|_| scaling.length().powi(2)),
             hessians: convert(&samples.hessians, &|at| {
                 let (row, pair) = (at / (dimension * dimension), at % (dimension * dimension));
                 growth(row, pair / dimension) * growth(row, pair % dimension)
             }),
-            weights: weights(samples).map(|weight| (weight / mean_weight) as f32).collect(),
+            weights: weights(samples)
+                .map(|weight| (weight / mean_weight) as f32)
+                .collect(),
             bases,
         }
     }
@@ -128,7 +197,10 @@ impl<'a> Labelled<'a> {
     pub fn energy(&self, labels: &Option<Vec<f32>>) -> Option<f64> {
         let labels = labels.as_ref()?;
         let each = labels.len() / self.len();
-        let squares = labels.iter().enumerate().map(|(at, &label)| (f64::from(label).powi(2), f64::from(self.weights[at / each])));
+        let squares = labels
+            .iter()
+            .enumerate()
+            .map(|(at, &label)| (f64::from(label).powi(2), f64::from(self.weights[at / each])));
         Some(weighted_mean(squares)? * (each / self.samples.names.len()) as f64)
     }
 }

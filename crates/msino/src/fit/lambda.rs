@@ -1,10 +1,12 @@
 //! The rules that move λ during training.
 
 use super::judge::Errors;
-use super::problem::knob;
 
 /// The gradients' error has met its noise if doubling the steps left this much of it.
 const STALLED: f64 = 0.7;
+/// Gradients get this multiple of their weight under pure noise, since part of their error is
+/// misfit. Up to 2, they cannot raise the variance of any mode.
+const TRUST: f64 = 2.0;
 /// No error is judged before this step.
 const FIRST_STEP: usize = 40;
 /// λ stays within these multiples of the balancing weight.
@@ -25,27 +27,44 @@ pub(super) enum LambdaRule {
         history: Vec<(usize, f64, f64)>,
     },
     /// The running sums of the training residuals' variances. Their common bias cancels.
-    Paper { variances: [f64; 2] },
+    Paper {
+        variances: [f64; 2],
+    },
 }
 
 impl LambdaRule {
     /// A new λ, if it should move. `training` holds the residuals' variances on the latest batch.
-    pub fn update(&mut self, lambda: f64, step: usize, validation: Errors, training: [f64; 2]) -> Option<f64> {
+    pub fn update(
+        &mut self,
+        lambda: f64,
+        step: usize,
+        validation: Errors,
+        training: [f64; 2],
+    ) -> Option<f64> {
         let wanted = match self {
             Self::Fixed => return None,
             Self::Noise { balanced, history } => {
-                let (_, value, gradient) = history.last().copied().unwrap_or((0, f64::INFINITY, f64::INFINITY));
-                let (value, gradient) = (value.min(validation.value?), gradient.min(validation.gradient?));
+                let (_, value, gradient) =
+                    history
+                        .last()
+                        .copied()
+                        .unwrap_or((0, f64::INFINITY, f64::INFINITY));
+                let (value, gradient) = (
+                    value.min(validation.value?),
+                    gradient.min(validation.gradient?),
+                );
                 history.push((step, value, gradient));
                 let earlier = history[history.partition_point(|check| check.0 < step / 2)].2;
-                if step < FIRST_STEP || gradient < knob("STALL", STALLED) * earlier {
+                if step < FIRST_STEP || gradient < STALLED * earlier {
                     return None;
                 }
-                (knob("KAPPA", 1.0) * value / gradient).clamp(RANGE[0] * *balanced, RANGE[1] * *balanced)
+                (TRUST * value / gradient).clamp(RANGE[0] * *balanced, RANGE[1] * *balanced)
             }
             Self::Paper { variances } => {
                 *variances = [0, 1].map(|kind| PAPER_MEMORY * variances[kind] + training[kind]);
-                (variances[0] / variances[1]).sqrt().clamp(RANGE[0], PAPER_MOST)
+                (variances[0] / variances[1])
+                    .sqrt()
+                    .clamp(RANGE[0], PAPER_MOST)
             }
         };
         ((wanted / lambda).ln().abs() > LEAST_MOVE.ln()).then_some(wanted)

@@ -20,7 +20,9 @@ use msino_io::{GradientVerdict, Samples};
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 pub use report::{Event, Fit, Metrics, NetworkSummary, StopReason, Summary, Trial};
 
-use crate::{Error, Lambda, Processor, Result, Settings, field::check_alike, inputs::Scaling, scores::counts};
+use crate::{
+    Error, Lambda, Processor, Result, Settings, field::check_alike, inputs::Scaling, scores::counts,
+};
 use budget::Clock;
 use folds::Folds;
 use labelled::{Labelled, measure_outputs};
@@ -60,17 +62,28 @@ pub struct Fitter<'a> {
 impl<'a> Fitter<'a> {
     /// A fit of these samples with these settings.
     pub fn new(samples: &'a Samples, settings: &'a Settings) -> Self {
-        Self { samples, settings, validation: None, processor: None }
+        Self {
+            samples,
+            settings,
+            validation: None,
+            processor: None,
+        }
     }
 
     /// Judges the fit on these samples, so that none need be held back.
     pub fn with_validation(self, validation: &'a Samples) -> Self {
-        Self { validation: Some(validation), ..self }
+        Self {
+            validation: Some(validation),
+            ..self
+        }
     }
 
     /// Trains on this device, whatever the settings name.
     pub fn on(self, processor: Processor) -> Self {
-        Self { processor: Some(processor), ..self }
+        Self {
+            processor: Some(processor),
+            ..self
+        }
     }
 
     /// Runs the fit, and tells `observe` how it is going.
@@ -79,16 +92,33 @@ impl<'a> Fitter<'a> {
     }
 
     fn run_observed(self, observe: &mut dyn FnMut(Event)) -> Result<Fit> {
-        let Self { samples, settings, validation, processor } = self;
-        let clock = Clock { start: Instant::now(), limit: settings.max_time };
+        let Self {
+            samples,
+            settings,
+            validation,
+            processor,
+        } = self;
+        let clock = Clock {
+            start: Instant::now(),
+            limit: settings.max_time,
+        };
         check(samples, validation, settings)?;
         let processor = processor.map_or_else(|| settings.device.open(), Ok)?;
 
-        let fraction = if validation.is_some() { Some(0.0) } else { settings.validation };
-        let folds = Folds::new(samples, fraction, &mut ChaCha8Rng::seed_from_u64(settings.seed));
+        let fraction = if validation.is_some() {
+            Some(0.0)
+        } else {
+            settings.validation
+        };
+        let folds = Folds::new(
+            samples,
+            fraction,
+            &mut ChaCha8Rng::seed_from_u64(settings.seed),
+        );
         let scaling = Scaling::measure(&samples.domain, &samples.points, settings.balance_factors);
         let outputs = measure_outputs(samples, &scaling)?;
-        let [labelled, validation] = [Some(samples), validation].map(|samples| samples.map(|samples| Labelled::new(samples, &scaling, &outputs)));
+        let [labelled, validation] = [Some(samples), validation]
+            .map(|samples| samples.map(|samples| Labelled::new(samples, &scaling, &outputs)));
         let problem = Problem {
             settings,
             device: processor.device,
@@ -99,7 +129,13 @@ impl<'a> Fitter<'a> {
             validation: validation.as_ref(),
         };
         let (recipe, trials) = search::choose(&problem, clock, &mut |event| observe(event))?;
-        ensemble::train(&problem, &recipe, clock, observe)?.into_fit(&problem, &recipe, trials, processor.name, clock)
+        ensemble::train(&problem, &recipe, clock, observe)?.into_fit(
+            &problem,
+            &recipe,
+            trials,
+            processor.name,
+            clock,
+        )
     }
 }
 
@@ -116,7 +152,12 @@ fn check(samples: &Samples, validation: Option<&Samples>, settings: &Settings) -
     if !settings.check_gradients || settings.lambda == Lambda::Fixed(0.0) {
         return Ok(());
     }
-    match samples.check_gradients().outputs.iter().find(|output| matches!(output.verdict, GradientVerdict::Inconsistent(_))) {
+    match samples
+        .check_gradients()
+        .outputs
+        .iter()
+        .find(|output| matches!(output.verdict, GradientVerdict::Inconsistent(_)))
+    {
         Some(output) => Err(Error::Data(format!(
             "{output}. Correct the labels, leave them out with lambda 0, or turn the gradient check off"
         ))),

@@ -13,16 +13,15 @@ use crate::{
     settings::{MOST_BATCH, MOST_STEPS},
 };
 
-pub fn knob(name: &str, default: f64) -> f64 { std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default) }
-
 /// Where the search for the frequency starts.
 const FIRST_FREQUENCY: f64 = 3.0;
 /// Deeper sine networks fitted every benchmark better than three layers did.
 const DEPTH: usize = 5;
 const WIDTH: usize = 64;
-/// Data of up to this many rows (channels × samples) is one batch.
-const MOST_FULL_ROWS: usize = 8192;
-/// The rows of a minibatch.
+/// Data of up to this many rows (channels × samples) is one batch. Gradient labels pin a field
+/// down, which a full batch follows furthest; values alone gain from a minibatch's noise.
+const MOST_FULL_ROWS: [usize; 2] = [2048, 20_000];
+/// A minibatch is about a quarter of the data, and at most this many rows before rounding up.
 const MINIBATCH_ROWS: usize = 4096;
 /// The multiply-adds of all forward passes in a fit without limits: a few minutes of two cores.
 const MOST_WORK: f64 = 2e12;
@@ -64,7 +63,9 @@ impl Problem<'_> {
 
     /// The weight that makes these labels count as much as the values do, or zero without labels.
     pub fn balancing_weight(&self, labels: &Option<Vec<f32>>) -> f64 {
-        self.labelled.energy(labels).map_or(0.0, |energy| energy.max(1e-2).recip())
+        self.labelled
+            .energy(labels)
+            .map_or(0.0, |energy| energy.max(1e-2).recip())
     }
 
     pub fn hessian_weight(&self) -> f64 {
@@ -75,22 +76,41 @@ impl Problem<'_> {
     pub fn first_recipe(&self) -> Result<Recipe> {
         let (settings, labelled, length) = (self.settings, self.labelled, self.scaling.length());
         let frequency = settings.frequency.unwrap_or(FIRST_FREQUENCY);
-        let lambda = if let Lambda::Fixed(lambda) = settings.lambda { Some(lambda) } else { settings.first_lambda };
-        let labelled_beta = || SECOND_DERIVATIVE_SHARE * self.balancing_weight(&labelled.laplacians);
+        let lambda = if let Lambda::Fixed(lambda) = settings.lambda {
+            Some(lambda)
+        } else {
+            settings.first_lambda
+        };
+        let labelled_beta =
+            || SECOND_DERIVATIVE_SHARE * self.balancing_weight(&labelled.laplacians);
         let mut recipe = Recipe {
             width: settings.width.unwrap_or(WIDTH),
             depth: settings.depth.unwrap_or(DEPTH),
             frequency,
-            encoder: Encoder::new(settings.encoding.unwrap_or(EncodingChoice::None), self.domain(), frequency, settings.seed)?,
+            encoder: Encoder::new(
+                settings.encoding.unwrap_or(EncodingChoice::None),
+                self.domain(),
+                frequency,
+                settings.seed,
+            )?,
             loss: SobolevLoss {
-                lambda: lambda.map_or_else(|| self.balancing_weight(&labelled.gradients), |lambda| lambda / length.powi(2)),
-                beta: settings.beta.map_or_else(labelled_beta, |beta| beta / length.powi(4)),
+                lambda: lambda.map_or_else(
+                    || self.balancing_weight(&labelled.gradients),
+                    |lambda| lambda / length.powi(2),
+                ),
+                beta: settings
+                    .beta
+                    .map_or_else(labelled_beta, |beta| beta / length.powi(4)),
             },
             batch: labelled.len().min(MOST_BATCH),
         };
         let channels = self.channels(&recipe).count();
-        if settings.optimizer != OptimizerKind::Newton && labelled.len() * channels > MOST_FULL_ROWS {
-            recipe.batch = (MINIBATCH_ROWS / channels).next_power_of_two();
+        if settings.optimizer != OptimizerKind::Newton
+            && labelled.len() * channels > MOST_FULL_ROWS[usize::from(channels > 1)]
+        {
+            recipe.batch = (MINIBATCH_ROWS / channels)
+                .min(labelled.len() / 4)
+                .next_power_of_two();
         }
         recipe.batch = settings.batch.unwrap_or(recipe.batch);
         Ok(recipe)
@@ -99,13 +119,17 @@ impl Problem<'_> {
     /// λ and β in the user's units.
     pub fn in_user_units(&self, loss: SobolevLoss) -> SobolevLoss {
         let length = self.scaling.length();
-        SobolevLoss { lambda: loss.lambda * length.powi(2), beta: loss.beta * length.powi(4) }
+        SobolevLoss {
+            lambda: loss.lambda * length.powi(2),
+            beta: loss.beta * length.powi(4),
+        }
     }
 
     /// The settings that give this recipe without trials.
     pub fn resolved(&self, recipe: &Recipe) -> Settings {
         let loss = self.in_user_units(recipe.loss);
-        let has_rule = self.labelled.gradients.is_some() && !matches!(self.settings.lambda, Lambda::Fixed(_));
+        let has_rule =
+            self.labelled.gradients.is_some() && !matches!(self.settings.lambda, Lambda::Fixed(_));
         Settings {
             first_lambda: has_rule.then_some(loss.lambda),
             beta: Some(self.settings.beta.unwrap_or(loss.beta)),
@@ -138,7 +162,9 @@ impl Problem<'_> {
 
     /// Whether the β term is the sparse operator on all vertices, rather than a jet channel.
     pub fn has_surface_penalty(&self, recipe: &Recipe) -> bool {
-        recipe.loss.beta > 0.0 && matches!(self.domain(), Domain::Surface(_)) && self.labelled.laplacians.is_none()
+        recipe.loss.beta > 0.0
+            && matches!(self.domain(), Domain::Surface(_))
+            && self.labelled.laplacians.is_none()
     }
 
     /// The fewest jet channels that the loss needs.
@@ -161,16 +187,35 @@ impl Problem<'_> {
 
     /// The limit on the steps. Without any limit from the user, it bounds the work.
     pub fn most_steps(&self, recipe: &Recipe) -> usize {
-        let unlimited = if self.settings.optimizer == OptimizerKind::Newton { 100 } else { ((MOST_WORK / self.work(recipe)) as usize).clamp(2000, 20_000) };
-        self.settings.max_steps.unwrap_or(if self.settings.max_time.is_some() { MOST_STEPS } else { unlimited })
+        let unlimited = if self.settings.optimizer == OptimizerKind::Newton {
+            100
+        } else {
+            ((MOST_WORK / self.work(recipe)) as usize).clamp(2000, 20_000)
+        };
+        self.settings
+            .max_steps
+            .unwrap_or(if self.settings.max_time.is_some() {
+                MOST_STEPS
+            } else {
+                unlimited
+            })
     }
 
     /// The manifold's constant C on a ball that holds the data. A surface counts as flat.
     pub fn curvature_constant(&self) -> f64 {
         self.domain().manifold().map_or(1.0, |manifold| {
-            let points = self.folds.rows().iter().take(1024).map(|&row| self.labelled.point(row));
+            let points = self
+                .folds
+                .rows()
+                .iter()
+                .take(1024)
+                .map(|&row| self.labelled.point(row));
             let first = self.labelled.point(self.folds.rows()[0]);
-            manifold.curvature_constant(points.map(|point| manifold.distance(first, point)).fold(0.0, f64::max))
+            manifold.curvature_constant(
+                points
+                    .map(|point| manifold.distance(first, point))
+                    .fold(0.0, f64::max),
+            )
         })
     }
 }

@@ -2,8 +2,8 @@
 
 use burn::tensor::Tensor;
 use msino_burn::{
-    Adam, Batching, CustomCap, DiagnosticContext, Diagnostics, FusedPasses, MetricDescent, Newton, Optimizer, Sgd,
-    frobenius_norm, layerwise_norm,
+    Adam, Batching, CustomCap, DiagnosticContext, Diagnostics, FusedPasses, MetricDescent, Newton,
+    Optimizer, Sgd, frobenius_norm, layerwise_norm,
 };
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
@@ -12,24 +12,30 @@ use super::{
     budget::{Budget, Clock},
     judge::Judge,
     lambda::LambdaRule,
-    problem::{Problem, Recipe, knob},
+    problem::{Problem, Recipe},
     source::Source,
 };
-use crate::{Cap, Lambda, OptimizerKind, Result, Schedule, encoding::Encoder, settings::MOST_BATCH};
+use crate::{
+    Cap, Lambda, OptimizerKind, Result, Schedule, encoding::Encoder, settings::MOST_BATCH,
+};
 
 /// Steps between validations at first. Later it is a fiftieth of the steps so far.
 const FIRST_INTERVAL: usize = 10;
 /// Training stops when the last half of its steps, and at least this many, brought no real gain.
-const LEAST_PATIENCE: usize = 150;
+const LEAST_PATIENCE: usize = 200;
 /// A gain is real if it leaves less than this of the validation error.
 const REAL_GAIN: f64 = 0.98;
+/// A squared validation error this many times the training loss is mostly chance, and averaging two
+/// networks then leaves about `AVERAGING_GAIN` of it.
+const CHANCE_GAP: f64 = 3.0;
+const AVERAGING_GAIN: f64 = 0.8;
 /// A minibatch's noise needs a shorter step than the cap allows.
 const MINIBATCH_RATE: f64 = 0.5;
 const ADAM_WARM_UP: f64 = 40.0;
 /// Conjugate gradients in a Newton step.
 const NEWTON_ITERATIONS: std::ops::RangeInclusive<usize> = 8..=48;
 /// The gradients that finishing with Newton steps may cost, for each step before it.
-const NEWTON_SHARE: f64 = 0.08;
+const NEWTON_SHARE: f64 = 0.04;
 /// Rows (channels × samples) that the diagnostics are measured on.
 const DIAGNOSTIC_ROWS: usize = 1024;
 
@@ -55,6 +61,8 @@ pub(super) struct Run<'a> {
     last_gain: (usize, f64),
     /// The step and loss of the last check.
     last_check: (usize, Option<f64>),
+    /// The step of each check, and the least error up to it.
+    history: Vec<(usize, f64)>,
     newton_steps: usize,
     pub steps: usize,
     pub best: Best,
@@ -66,11 +74,15 @@ fn custom_cap(problem: &Problem, recipe: &Recipe, source: &mut Source) -> Option
         Cap::Spectral => None,
         Cap::Layerwise => {
             let constant = problem.curvature_constant();
-            Some(Box::new(move |parameters| constant * factor * layerwise_norm(shape, parameters)))
+            Some(Box::new(move |parameters| {
+                constant * factor * layerwise_norm(shape, parameters)
+            }))
         }
         Cap::Frobenius => {
             let seeds = source.sample(256).seeds;
-            Some(Box::new(move |parameters| factor * frobenius_norm(&FusedPasses::new(shape), parameters, &seeds)))
+            Some(Box::new(move |parameters| {
+                factor * frobenius_norm(&FusedPasses::new(shape), parameters, &seeds)
+            }))
         }
     }
 }
@@ -82,30 +94,51 @@ impl<'a> Run<'a> {
         let mut random = ChaCha8Rng::seed_from_u64(settings.seed);
         random.set_stream(1 + network as u64);
         // Fourier features carry the frequency themselves.
-        let frequency = if let Encoder::Fourier(_) = recipe.encoder { 1.5 } else { recipe.frequency };
-        let parameters = problem.architecture(recipe).initial_parameters(frequency, &mut random, &problem.device);
+        let frequency = if let Encoder::Fourier(_) = recipe.encoder {
+            1.5
+        } else {
+            recipe.frequency
+        };
+        let parameters = problem.architecture(recipe).initial_parameters(
+            frequency,
+            &mut random,
+            &problem.device,
+        );
         let (seed, (training, held)) = (random.random(), problem.folds.split(network));
         let judge = Judge::new(problem, recipe, &training, &held)?;
         let mut source = Source::new(problem, recipe, training, random)?;
 
         let (start, cap) = (parameters.clone(), custom_cap(problem, recipe, &mut source));
-        let batching = if source.is_full_batch() { Batching::Full } else { Batching::Minibatch };
+        let batching = if source.is_full_batch() {
+            Batching::Full
+        } else {
+            Batching::Minibatch
+        };
         Ok(Self {
             problem,
             recipe: recipe.clone(),
             network,
             optimizer: match settings.optimizer {
-                OptimizerKind::Metric => Box::new(MetricDescent::new(start, batching, seed).with_cap(cap)),
+                OptimizerKind::Metric => {
+                    Box::new(MetricDescent::new(start, batching, seed).with_cap(cap))
+                }
                 OptimizerKind::Sgd => Box::new(Sgd::new(start, seed).with_cap(cap)),
-                OptimizerKind::Newton => Box::new(Newton::new(start, *NEWTON_ITERATIONS.end(), seed)),
+                OptimizerKind::Newton => {
+                    Box::new(Newton::new(start, *NEWTON_ITERATIONS.end(), seed))
+                }
                 OptimizerKind::Adam => Box::new(Adam::new(start, settings.learning_rate)),
             },
             lambda_rule: match settings.lambda {
-                _ if problem.labelled.gradients.is_none() || recipe.loss.lambda == 0.0 => LambdaRule::Fixed,
-                Lambda::Paper => LambdaRule::Paper { variances: [0.0; 2] },
-                Lambda::Auto if problem.is_validated() => {
-                    LambdaRule::Noise { balanced: problem.balancing_weight(&problem.labelled.gradients), history: Vec::new() }
+                _ if problem.labelled.gradients.is_none() || recipe.loss.lambda == 0.0 => {
+                    LambdaRule::Fixed
                 }
+                Lambda::Paper => LambdaRule::Paper {
+                    variances: [0.0; 2],
+                },
+                Lambda::Auto if problem.is_validated() => LambdaRule::Noise {
+                    balanced: problem.balancing_weight(&problem.labelled.gradients),
+                    history: Vec::new(),
+                },
                 _ => LambdaRule::Fixed,
             },
             source,
@@ -113,14 +146,25 @@ impl<'a> Run<'a> {
             average: parameters.clone(),
             last_gain: (0, f64::INFINITY),
             last_check: (0, None),
+            history: Vec::new(),
             newton_steps: 0,
             steps: 0,
-            best: Best { parameters, error: f64::INFINITY, step: 0, lambda: recipe.loss.lambda },
+            best: Best {
+                parameters,
+                error: f64::INFINITY,
+                step: 0,
+                lambda: recipe.loss.lambda,
+            },
         })
     }
 
     /// Trains until the budget is spent or the validation error stops falling.
-    pub fn train(&mut self, budget: &mut Budget, clock: Clock, observe: &mut dyn FnMut(Metrics, f64)) -> Result<StopReason> {
+    pub fn train(
+        &mut self,
+        budget: &mut Budget,
+        clock: Clock,
+        observe: &mut dyn FnMut(Metrics, f64),
+    ) -> Result<StopReason> {
         // One Newton step is worth a few hundred of the others.
         let (interval, patience) = match self.problem.settings.optimizer {
             OptimizerKind::Newton => (1, 4),
@@ -129,8 +173,14 @@ impl<'a> Run<'a> {
         loop {
             self.step(budget);
             let spent = budget.spent(self.steps);
-            if spent.is_some() || self.steps >= self.last_check.0 + interval * (self.steps / 500).max(1) {
-                observe(self.check(clock)?, budget.fraction(self.steps));
+            if spent.is_some()
+                || self.steps >= self.last_check.0 + interval * (self.steps / 500).max(1)
+            {
+                let metrics = self.check(clock)?;
+                if self.has_diminishing_returns(&metrics) {
+                    budget.share_with_others(self.steps);
+                }
+                observe(metrics, budget.fraction(self.steps));
                 let is_stale = self.steps >= self.last_gain.0 + self.last_gain.0.max(patience);
                 if is_stale && !budget.is_ending(self.steps) {
                     return Ok(StopReason::EarlyStopping);
@@ -140,6 +190,17 @@ impl<'a> Run<'a> {
                 return Ok(reason);
             }
         }
+    }
+
+    /// Whether a second network would lower the error more than doubling this one's steps did.
+    fn has_diminishing_returns(&self, metrics: &Metrics) -> bool {
+        let halfway = self
+            .history
+            .partition_point(|check| check.0 < self.steps / 2);
+        let errs_by_chance = self.best.error.powi(2) > CHANCE_GAP * metrics.value_loss;
+        errs_by_chance
+            && self.steps >= LEAST_PATIENCE
+            && self.best.error > AVERAGING_GAIN * self.history[halfway].1
     }
 
     fn step(&mut self, budget: &Budget) {
@@ -153,12 +214,22 @@ impl<'a> Run<'a> {
         let peak = match (is_adam, is_full) {
             (true, _) => ((self.steps + 1) as f64 / ADAM_WARM_UP).min(1.0),
             (false, true) => 1.0,
-            (false, false) => knob("RATE", MINIBATCH_RATE),
+            (false, false) => MINIBATCH_RATE,
         };
         let batch = self.source.next_batch();
-        let is_capped = matches!(settings.optimizer, OptimizerKind::Metric | OptimizerKind::Sgd);
-        let sample = is_capped.then(|| self.source.cap_sample()).flatten().unwrap_or_else(|| batch.clone());
-        self.optimizer.step(&*batch.objective, &*sample.objective, peak * budget.rate(schedule, self.steps));
+        let is_capped = matches!(
+            settings.optimizer,
+            OptimizerKind::Metric | OptimizerKind::Sgd
+        );
+        let sample = is_capped
+            .then(|| self.source.cap_sample())
+            .flatten()
+            .unwrap_or_else(|| batch.clone());
+        self.optimizer.step(
+            &*batch.objective,
+            &*sample.objective,
+            peak * budget.rate(schedule, self.steps),
+        );
         self.steps += 1;
     }
 
@@ -175,20 +246,36 @@ impl<'a> Run<'a> {
             // The mean reaches back over about a tenth of the run.
             let share = (10.0 * (steps - last_step) as f64 / steps as f64).min(1.0);
             self.average = self.average.clone() * (1.0 - share) + parameters.clone() * share;
-            let averaged = if share < 1.0 { self.judge.errors(&self.average)? } else { errors };
+            let averaged = if share < 1.0 {
+                self.judge.errors(&self.average)?
+            } else {
+                errors
+            };
             if averaged.score() < errors.score() {
                 (parameters, errors) = (self.average.clone(), averaged);
             }
         }
         let error = errors.score();
         if error < self.best.error {
-            self.best = Best { parameters, error, step: steps, lambda: loss.lambda };
+            self.best = Best {
+                parameters,
+                error,
+                step: steps,
+                lambda: loss.lambda,
+            };
         }
+        self.history.push((steps, self.best.error));
         if error < REAL_GAIN * self.last_gain.1 {
             self.last_gain = (steps, error);
         }
-        let variances = [terms[0], terms[1] / loss.lambda / self.source.channels.tangents as f64];
-        if let Some(lambda) = self.lambda_rule.update(loss.lambda, steps, errors, variances) {
+        let variances = [
+            terms[0],
+            terms[1] / loss.lambda / self.source.channels.tangents as f64,
+        ];
+        if let Some(lambda) = self
+            .lambda_rule
+            .update(loss.lambda, steps, errors, variances)
+        {
             self.source.set_lambda(lambda);
             self.optimizer.objective_changed();
         }
@@ -213,19 +300,25 @@ impl<'a> Run<'a> {
     /// share of the work lasts.
     pub fn finish(&mut self, clock: Clock, deadline: f64) -> Result<()> {
         let size = self.source.size();
-        let gradients = knob("NEWTON", NEWTON_SHARE) * (self.steps * self.source.batch_size()) as f64 / size as f64;
+        let gradients = NEWTON_SHARE * (self.steps * self.source.batch_size()) as f64 / size as f64;
         let affordable = (gradients / Newton::GRADIENTS_PER_ITERATION) as usize;
         let iterations = affordable.min(*NEWTON_ITERATIONS.end());
-        if self.problem.settings.optimizer != OptimizerKind::Metric || size > MOST_BATCH || !NEWTON_ITERATIONS.contains(&iterations) {
+        if self.problem.settings.optimizer != OptimizerKind::Metric
+            || size > MOST_BATCH
+            || !NEWTON_ITERATIONS.contains(&iterations)
+        {
             return Ok(());
         }
         self.source.set_lambda(self.best.lambda);
         let whole = self.source.sample(size).objective;
-        let mut newton = Newton::new(self.best.parameters.clone(), iterations, self.source.random.random());
+        let mut newton = Newton::new(
+            self.best.parameters.clone(),
+            iterations,
+            self.source.random.random(),
+        );
         while self.newton_steps < affordable / iterations && clock.seconds() < deadline {
             newton.step(&*whole, &*whole, 1.0);
             let error = self.judge.errors(&newton.parameters())?.score();
-            if knob("TRACE", 0.0) > 0.0 { eprintln!("newton {} -> {} at {:.1}", self.best.error, error, clock.seconds()); }
             if error >= self.best.error {
                 break;
             }
@@ -249,7 +342,9 @@ impl<'a> Run<'a> {
 
     /// The paper's quantities at the best weights.
     pub fn diagnostics(&mut self) -> Diagnostics {
-        let batch = self.source.sample(DIAGNOSTIC_ROWS / self.source.channels.count());
+        let batch = self
+            .source
+            .sample(DIAGNOSTIC_ROWS / self.source.channels.count());
         let count = if self.source.is_full_batch() { 0 } else { 4 };
         let minibatches: Vec<_> = (0..count).map(|_| self.source.next_batch()).collect();
         let context = DiagnosticContext {
@@ -259,6 +354,11 @@ impl<'a> Run<'a> {
             lambda: self.source.loss().lambda,
             curvature_constant: self.problem.curvature_constant(),
         };
-        Diagnostics::measure(&*batch.objective, &self.best.parameters, context, &mut self.source.random)
+        Diagnostics::measure(
+            &*batch.objective,
+            &self.best.parameters,
+            context,
+            &mut self.source.random,
+        )
     }
 }

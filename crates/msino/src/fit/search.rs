@@ -4,7 +4,7 @@ use super::{
     Event, Trial,
     budget::{Budget, Clock},
     judge::Judge,
-    problem::{Problem, Recipe, knob},
+    problem::{Problem, Recipe},
     run::{Best, Run},
 };
 use crate::{EncodingChoice, OptimizerKind, Result, StopReason, encoding::Encoder};
@@ -22,8 +22,17 @@ const FREQUENCIES: std::ops::RangeInclusive<f64> = 0.4..=100.0;
 const SLOW_START: f64 = 1.6;
 /// A change that adds cost must leave less than this of the error.
 const CLEAR_GAIN: f64 = 0.9;
-/// A wider network is tried only if the budget holds this many of its steps.
-const FEWEST_WIDE_STEPS: f64 = 1000.0;
+/// Frequencies further than this factor below the best trial's are too slow to catch up.
+const SLOWEST_START: f64 = 2.6;
+/// With fewer steps than this in the budget, a wider network is not tried and a smaller batch is.
+const FEW_STEPS: f64 = 1000.0;
+/// With this many steps, a wider network ends better even where its trial is this much worse.
+const AMPLE_STEPS: f64 = 3000.0;
+const WIDE_ALLOWANCE: f64 = 1.25;
+/// Eigenfunctions are waves already, so the layer after them needs no higher frequency than this.
+const ENCODED_FREQUENCY: f64 = 2.0;
+/// The β term starts at this share of the squared validation error, which is about the noise.
+const SMOOTHING_SHARE: f64 = 0.1;
 /// Eigenfunctions are tried on surfaces of up to this many vertices, where they take seconds.
 const MOST_VERTICES: usize = 50_000;
 
@@ -44,23 +53,55 @@ struct Search<'a> {
 }
 
 /// The recipe to train with, and the trials that chose it.
-pub(super) fn choose<'a>(problem: &'a Problem<'a>, clock: Clock, observe: &'a mut dyn FnMut(Event)) -> Result<(Recipe, Vec<Trial>)> {
+pub(super) fn choose<'a>(
+    problem: &'a Problem<'a>,
+    clock: Clock,
+    observe: &'a mut dyn FnMut(Event),
+) -> Result<(Recipe, Vec<Trial>)> {
     let (settings, first) = (problem.settings, problem.first_recipe()?);
-    let is_open = [settings.frequency.is_none(), settings.encoding.is_none(), settings.width.is_none(), settings.beta.is_none(), settings.batch.is_none()];
+    let is_open = [
+        settings.frequency.is_none(),
+        settings.encoding.is_none(),
+        settings.width.is_none(),
+        settings.beta.is_none(),
+        settings.batch.is_none(),
+    ];
     let later_steps = problem.most_steps(&first);
-    let [least, most] = if settings.optimizer == OptimizerKind::Newton { [1, 2] } else { TRIAL_STEPS };
+    let [least, most] = if settings.optimizer == OptimizerKind::Newton {
+        [1, 2]
+    } else {
+        TRIAL_STEPS
+    };
     let steps = (later_steps / PLANNED_TRIALS as usize).clamp(least, most);
-    let mut search = Search { problem, clock, steps, later_steps, trials: Vec::new(), observe };
+    let mut search = Search {
+        problem,
+        clock,
+        steps,
+        later_steps,
+        trials: Vec::new(),
+        observe,
+    };
     if !is_open.contains(&true) || !problem.is_validated() {
         return Ok((first, Vec::new()));
     }
 
     // The first trial sets the length of the others by what the time allows.
     let share = clock.seconds() + (clock.at(TIME_SHARE) - clock.seconds()) / PLANNED_TRIALS;
-    let mut chosen = search.run(first, Budget::new(clock, steps, share, clock.at(TIME_SHARE)))?.0;
+    let mut chosen = search
+        .run(
+            first,
+            Budget::new(clock, steps, share, clock.at(TIME_SHARE)),
+        )?
+        .0;
     search.steps = search.trials[0].steps;
     if search.steps >= least {
-        let choices = [Search::frequency, Search::encoding, Search::width, Search::beta, Search::batch];
+        let choices = [
+            Search::frequency,
+            Search::encoding,
+            Search::width,
+            Search::beta,
+            Search::batch,
+        ];
         for (choice, _) in choices.into_iter().zip(is_open).filter(|pair| pair.1) {
             chosen = choice(&mut search, chosen)?;
         }
@@ -85,16 +126,31 @@ impl Search<'_> {
         (self.observe)(Event::Trial(&trial));
         self.trials.push(trial);
         let seconds_per_step = (self.clock.seconds() - began) / run.steps as f64;
-        Ok((Outcome { recipe, seconds_per_step, best: run.best }, reason))
+        Ok((
+            Outcome {
+                recipe,
+                seconds_per_step,
+                best: run.best,
+            },
+            reason,
+        ))
     }
 
     /// A trial of `steps`, unless the time for trials would run out first.
-    fn attempt(&mut self, known: &Outcome, recipe: Recipe, steps: usize) -> Result<Option<Outcome>> {
+    fn attempt(
+        &mut self,
+        known: &Outcome,
+        recipe: Recipe,
+        steps: usize,
+    ) -> Result<Option<Outcome>> {
         let deadline = self.clock.at(TIME_SHARE);
         if self.clock.seconds() + steps as f64 * self.seconds_per_step(known, &recipe) > deadline {
             return Ok(None);
         }
-        let (outcome, reason) = self.run(recipe, Budget::new(self.clock, steps, f64::INFINITY, 1.25 * deadline))?;
+        let (outcome, reason) = self.run(
+            recipe,
+            Budget::new(self.clock, steps, f64::INFINITY, 1.25 * deadline),
+        )?;
         Ok((reason != StopReason::MaxTime).then_some(outcome))
     }
 
@@ -104,37 +160,88 @@ impl Search<'_> {
 
     /// The steps that training could take with this recipe.
     fn affordable_steps(&self, known: &Outcome, recipe: &Recipe) -> f64 {
-        (self.clock.at(1.0 - TIME_SHARE) / self.seconds_per_step(known, recipe)).min(self.later_steps as f64)
+        (self.clock.at(1.0 - TIME_SHARE) / self.seconds_per_step(known, recipe))
+            .min(self.later_steps as f64)
     }
 
-    /// The changed recipe if its trial is clearly better, else the known one.
-    fn challenge(&mut self, known: Outcome, recipe: Recipe, steps: usize) -> Result<Outcome> {
+    /// The changed recipe if its trial's error is below `bar`, else the known one.
+    fn challenge(
+        &mut self,
+        known: Outcome,
+        recipe: Recipe,
+        steps: usize,
+        bar: f64,
+    ) -> Result<Outcome> {
         let outcome = self.attempt(&known, recipe, steps)?;
-        Ok(outcome.filter(|outcome| outcome.best.error < CLEAR_GAIN * known.best.error).unwrap_or(known))
+        Ok(outcome
+            .filter(|outcome| outcome.best.error < bar)
+            .unwrap_or(known))
+    }
+
+    /// The error that is clearly below every trial's so far.
+    fn clear_gain(&self) -> f64 {
+        CLEAR_GAIN
+            * self
+                .trials
+                .iter()
+                .map(|trial| trial.validation_error)
+                .fold(f64::INFINITY, f64::min)
     }
 
     /// Walks a ladder of frequencies: up while that helps, and down while that costs little.
     fn frequency(&mut self, first: Outcome) -> Result<Outcome> {
         let goes_on = self.affordable_steps(&first, &first.recipe) >= 4.0 * self.steps as f64;
-        let slack = if goes_on { knob("SLOW", SLOW_START) } else { 1.0 };
-        let least = |ladder: &[Outcome]| ladder.iter().map(|outcome| outcome.best.error).fold(f64::INFINITY, f64::min);
+        let slack = if goes_on { SLOW_START } else { 1.0 };
+        // The least error on the ladder, and its frequency.
+        let least = |ladder: &[Outcome]| {
+            let rungs = ladder
+                .iter()
+                .map(|outcome| (outcome.best.error, outcome.recipe.frequency));
+            rungs
+                .min_by(|a, b| a.0.total_cmp(&b.0))
+                .expect("the ladder has a rung")
+        };
         // A trial that has already passed its best gets no allowance for a slow start.
         let steps = self.steps;
-        let is_close = |outcome: &Outcome, least: f64| outcome.best.error <= least * if 5 * outcome.best.step > 4 * steps { slack } else { 1.0 };
+        let is_close = |outcome: &Outcome, (least, _): (f64, f64)| {
+            outcome.best.error
+                <= least
+                    * if 5 * outcome.best.step > 4 * steps {
+                        slack
+                    } else {
+                        1.0
+                    }
+        };
         let mut ladder = vec![first];
         for factor in [FREQUENCY_STEP, FREQUENCY_STEP.recip()] {
             loop {
-                let (end, before) = (ladder.last().expect("the ladder has a rung"), least(&ladder));
+                let (end, before) = (
+                    ladder.last().expect("the ladder has a rung"),
+                    least(&ladder),
+                );
                 let frequency = (end.recipe.frequency * factor * 100.0).round() / 100.0;
-                if !FREQUENCIES.contains(&frequency) || !is_close(end, before) {
+                if !FREQUENCIES.contains(&frequency)
+                    || !is_close(end, before)
+                    || frequency * SLOWEST_START < before.1
+                {
                     break;
                 }
-                let mut recipe = Recipe { frequency, ..end.recipe.clone() };
+                let mut recipe = Recipe {
+                    frequency,
+                    ..end.recipe.clone()
+                };
                 if let choice @ EncodingChoice::Fourier(_) = recipe.encoder.choice() {
-                    recipe.encoder = Encoder::new(choice, self.problem.domain(), frequency, self.problem.settings.seed)?;
+                    recipe.encoder = Encoder::new(
+                        choice,
+                        self.problem.domain(),
+                        frequency,
+                        self.problem.settings.seed,
+                    )?;
                 }
-                let Some(outcome) = self.attempt(end, recipe, steps)? else { break };
-                let has_helped = outcome.best.error < CLEAR_GAIN * before;
+                let Some(outcome) = self.attempt(end, recipe, steps)? else {
+                    break;
+                };
+                let has_helped = outcome.best.error < CLEAR_GAIN * before.0;
                 ladder.push(outcome);
                 if factor > 1.0 && !has_helped {
                     break;
@@ -143,27 +250,60 @@ impl Search<'_> {
             ladder.sort_by(|a, b| b.recipe.frequency.total_cmp(&a.recipe.frequency));
         }
         let least = least(&ladder);
-        Ok(ladder.swap_remove(ladder.iter().rposition(|outcome| is_close(outcome, least)).unwrap_or(0)))
+        Ok(ladder.swap_remove(
+            ladder
+                .iter()
+                .rposition(|outcome| is_close(outcome, least))
+                .unwrap_or(0),
+        ))
     }
 
     /// Eigenfunctions on a surface. On smooth manifolds the first layer is already a set of waves.
     fn encoding(&mut self, known: Outcome) -> Result<Outcome> {
-        let Some(surface) = self.problem.domain().surface().filter(|surface| surface.vertices().len() <= MOST_VERTICES) else { return Ok(known) };
+        let Some(surface) = self
+            .problem
+            .domain()
+            .surface()
+            .filter(|surface| surface.vertices().len() <= MOST_VERTICES)
+        else {
+            return Ok(known);
+        };
         let choice = EncodingChoice::Eigenfunctions((surface.vertices().len() / 16).min(64));
         // A surface whose spectrum cannot be had keeps its coordinates alone.
-        let Ok(encoder) = Encoder::new(choice, self.problem.domain(), known.recipe.frequency, 0) else { return Ok(known) };
-        let recipe = Recipe { encoder, frequency: known.recipe.frequency.min(knob("EIGF", 2.0)), ..known.recipe.clone() };
-        self.challenge(known, recipe, self.steps)
+        let Ok(encoder) = Encoder::new(choice, self.problem.domain(), known.recipe.frequency, 0)
+        else {
+            return Ok(known);
+        };
+        let recipe = Recipe {
+            encoder,
+            frequency: known.recipe.frequency.min(ENCODED_FREQUENCY),
+            ..known.recipe.clone()
+        };
+        self.challenge(known, recipe, self.steps, self.clear_gain())
     }
 
     fn width(&mut self, known: Outcome) -> Result<Outcome> {
-        let recipe = Recipe { width: 2 * known.recipe.width, ..known.recipe.clone() };
-        let labels = self.problem.labelled.len() * self.problem.channels(&recipe).count() * self.problem.outputs.len();
+        let recipe = Recipe {
+            width: 2 * known.recipe.width,
+            ..known.recipe.clone()
+        };
+        let labels = self.problem.labelled.len()
+            * self.problem.channels(&recipe).count()
+            * self.problem.outputs.len();
+        let steps = self.affordable_steps(&known, &recipe);
         // With few labels, more networks are worth more than wider ones.
-        if self.affordable_steps(&known, &recipe) < FEWEST_WIDE_STEPS || 2 * labels < self.problem.architecture(&known.recipe).parameter_count() {
+        if steps < FEW_STEPS
+            || 2 * labels < self.problem.architecture(&known.recipe).parameter_count()
+        {
             return Ok(known);
         }
-        self.challenge(known, recipe, self.steps)
+        let bar = known.best.error
+            * if steps >= AMPLE_STEPS {
+                WIDE_ALLOWANCE
+            } else {
+                CLEAR_GAIN
+            };
+        self.challenge(known, recipe, self.steps, bar)
     }
 
     /// Smoothing can help only where the network has begun to learn the noise.
@@ -171,20 +311,25 @@ impl Search<'_> {
         if known.recipe.loss.beta > 0.0 || 5 * known.best.step > 4 * self.steps {
             return Ok(known);
         }
-        // The term starts at a share of the validation error, which is about the noise.
         let roughness = Judge::roughness(self.problem, &known.recipe, &known.best.parameters)?;
         let mut recipe = known.recipe.clone();
-        recipe.loss.beta = knob("BETA", 0.1) * known.best.error.powi(2) / roughness.max(1e-6);
-        self.challenge(known, recipe, self.steps)
+        recipe.loss.beta = SMOOTHING_SHARE * known.best.error.powi(2) / roughness.max(1e-6);
+        self.challenge(known, recipe, self.steps, self.clear_gain())
     }
 
     /// Smaller batches with more steps, for the same work.
     fn batch(&mut self, known: Outcome) -> Result<Outcome> {
-        let recipe = Recipe { batch: known.recipe.batch / 2, ..known.recipe.clone() };
+        let recipe = Recipe {
+            batch: known.recipe.batch / 4,
+            ..known.recipe.clone()
+        };
         // Long runs end better on large batches, whatever a short trial says.
-        if self.affordable_steps(&known, &known.recipe) >= FEWEST_WIDE_STEPS || recipe.batch < 256 || self.problem.settings.max_steps.is_some() {
+        if self.affordable_steps(&known, &known.recipe) >= FEW_STEPS
+            || recipe.batch < 256
+            || self.problem.settings.max_steps.is_some()
+        {
             return Ok(known);
         }
-        self.challenge(known, recipe, 2 * self.steps)
+        self.challenge(known, recipe, 4 * self.steps, self.clear_gain())
     }
 }

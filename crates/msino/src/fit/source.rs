@@ -8,7 +8,7 @@ use rand::rngs::ChaCha8Rng;
 
 use super::{
     batches::{Dealer, Seeded},
-    problem::{Problem, Recipe, knob},
+    problem::{Problem, Recipe},
     sparse_terms::{HessianTerm, SurfacePenalty},
 };
 use crate::Result;
@@ -40,7 +40,12 @@ pub(super) struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(problem: &'a Problem<'a>, recipe: &Recipe, rows: Vec<usize>, random: ChaCha8Rng) -> Result<Self> {
+    pub fn new(
+        problem: &'a Problem<'a>,
+        recipe: &Recipe,
+        rows: Vec<usize>,
+        random: ChaCha8Rng,
+    ) -> Result<Self> {
         let (inputs, channels) = (|| problem.inputs(recipe), problem.channels(recipe));
         Ok(Self {
             problem,
@@ -48,7 +53,9 @@ impl<'a> Source<'a> {
             passes: FusedPasses::new(problem.architecture(recipe)),
             seeded: Seeded::new(problem.labelled, inputs(), channels),
             penalty: match problem.domain() {
-                Domain::Surface(surface) if problem.has_surface_penalty(recipe) => SurfacePenalty::new(surface, inputs(), recipe.loss.beta),
+                Domain::Surface(surface) if problem.has_surface_penalty(recipe) => {
+                    SurfacePenalty::new(surface, inputs(), recipe.loss.beta)
+                }
                 _ => None,
             },
             hessians: HessianTerm::new(problem.labelled, inputs(), problem.hessian_weight())?,
@@ -62,7 +69,9 @@ impl<'a> Source<'a> {
 
     /// The training rows, or the penalised vertices if they are more.
     pub fn size(&self) -> usize {
-        self.dealers[0].len().max(self.penalty.as_ref().map_or(0, SurfacePenalty::len))
+        self.dealers[0]
+            .len()
+            .max(self.penalty.as_ref().map_or(0, SurfacePenalty::len))
     }
 
     pub fn batch_size(&self) -> usize {
@@ -83,14 +92,17 @@ impl<'a> Source<'a> {
 
     /// The batch of the next step.
     pub fn next_batch(&mut self) -> Batch {
-        let batch = self.whole.take().unwrap_or_else(|| self.deal(0, self.batch));
+        let batch = self
+            .whole
+            .take()
+            .unwrap_or_else(|| self.deal(0, self.batch));
         self.whole = self.is_full_batch().then(|| batch.clone());
         batch
     }
 
     /// A smaller batch to estimate the step cap on, if that saves work.
     pub fn cap_sample(&mut self) -> Option<Batch> {
-        let count = (knob("CAPROWS", CAP_ROWS as f64) as usize / self.channels.count()).max(self.batch_size() / 16);
+        let count = (CAP_ROWS / self.channels.count()).max(self.batch_size() / 16);
         (2 * count <= self.batch_size()).then(|| self.sample(count))
     }
 
@@ -103,8 +115,16 @@ impl<'a> Source<'a> {
         let (device, outputs) = (&self.problem.device, self.problem.outputs.len());
         let rows = self.dealers[dealer].deal(count, &mut self.random);
         let mut objective = self.seeded.objective(rows, self.passes, self.loss, device);
-        objective.sparse_terms.extend(self.penalty.as_ref().map(|penalty| penalty.batch(count, outputs, &mut self.random, device)));
-        objective.sparse_terms.extend(self.hessians.as_ref().map(|hessians| hessians.batch(rows, device)));
+        objective.sparse_terms.extend(
+            self.penalty
+                .as_ref()
+                .map(|penalty| penalty.batch(count, outputs, &mut self.random, device)),
+        );
+        objective.sparse_terms.extend(
+            self.hessians
+                .as_ref()
+                .map(|hessians| hessians.batch(rows, device)),
+        );
         Batch {
             seeds: objective.seeds.clone(),
             objective: match self.problem.labelled.samples.rotation {

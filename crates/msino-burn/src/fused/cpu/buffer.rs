@@ -35,7 +35,11 @@ impl Buffer {
     pub fn zeros(rows: usize, columns: usize) -> Self {
         let padded = columns.next_multiple_of(LINE);
         // Rows a large power of two apart would all fall in the same few cache sets.
-        let stride = if padded.is_multiple_of(128) { padded + LINE } else { padded };
+        let stride = if padded.is_multiple_of(128) {
+            padded + LINE
+        } else {
+            padded
+        };
         let length = rows * stride / LINE;
         let spare = POOL.with_borrow_mut(|pool| {
             let found = pool.iter().rposition(|lines| lines.len() == length)?;
@@ -44,7 +48,11 @@ impl Buffer {
         let mut lines = spare.unwrap_or_default();
         lines.clear();
         lines.resize(length, Line::zeroed());
-        Self { lines, columns, stride }
+        Self {
+            lines,
+            columns,
+            stride,
+        }
     }
 
     /// A copy of a dense row-major matrix.
@@ -61,7 +69,11 @@ impl Buffer {
         let mut transposed = Self::zeros(self.columns, rows);
         for column in 0..self.columns {
             let numbers = self[column..].iter().step_by(self.stride);
-            transposed.row_mut(column).iter_mut().zip(numbers).for_each(|(to, from)| *to = *from);
+            transposed
+                .row_mut(column)
+                .iter_mut()
+                .zip(numbers)
+                .for_each(|(to, from)| *to = *from);
         }
         transposed
     }

@@ -31,9 +31,13 @@ pub(crate) fn run(launch: Launch, inputs: Inputs<CubeTensor>) -> (CubeTensor, Cu
     let parameters = into_contiguous(inputs.parameters);
     let client = &parameters.client;
     let batch = inputs.seeds.meta.shape()[1];
-    let tiling = Tiling::new(shape, launch.channels, client).expect("the caller checks that the shape fits");
+    let tiling =
+        Tiling::new(shape, launch.channels, client).expect("the caller checks that the shape fits");
     let ([length], rows_shape) = launch.output_shapes(batch);
-    let groups = batch.div_ceil(tiling.samples).min(MOST_GROUPS).min((MOST_PARTIAL_SUMS / length).max(1));
+    let groups = batch
+        .div_ceil(tiling.samples)
+        .min(MOST_GROUPS)
+        .min((MOST_PARTIAL_SUMS / length).max(1));
 
     let transposed = empty_like(&parameters, [shape.parameter_count()]);
     let partial_sums = empty_like(&parameters, [groups * length]);
@@ -45,10 +49,18 @@ pub(crate) fn run(launch: Launch, inputs: Inputs<CubeTensor>) -> (CubeTensor, Cu
     // would test every load of the inner loops.
     unsafe {
         if pass.pulls() {
-            let largest = shape.layers().map(|layer| layer.inputs * layer.outputs).max();
+            let largest = shape
+                .layers()
+                .map(|layer| layer.inputs * layer.outputs)
+                .max();
             let (count, dimension) = one_thread_each(client, largest.unwrap_or(1));
             kernel::transpose_weights::launch_unchecked(
-                client, count, dimension, argument(&parameters), argument(&transposed), shape,
+                client,
+                count,
+                dimension,
+                argument(&parameters),
+                argument(&transposed),
+                shape,
             );
         }
         kernel::network::launch_unchecked(
@@ -69,7 +81,13 @@ pub(crate) fn run(launch: Launch, inputs: Inputs<CubeTensor>) -> (CubeTensor, Cu
         if pass.sums() {
             let (count, dimension) = one_thread_each(client, length);
             kernel::add_partial_sums::launch_unchecked(
-                client, count, dimension, argument(&partial_sums), argument(&sums), length, groups,
+                client,
+                count,
+                dimension,
+                argument(&partial_sums),
+                argument(&sums),
+                length,
+                groups,
             );
         }
     }

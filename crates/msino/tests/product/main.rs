@@ -1,0 +1,11 @@
+//! The library and the command, as users call them.
+
+#[cfg(feature = "cli")]
+mod command;
+mod domains;
+mod labels;
+mod models;
+#[cfg(feature = "cli")]
+mod real_data;
+mod support;
+mod training;

@@ -14,10 +14,7 @@ const MEASURING_TIME: Duration = Duration::from_secs(1);
 const MIN_RUNS: usize = 7;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let arguments: Vec<String> = std::env::args()
-        .skip(1)
-        .filter(|word| word != "--bench")
-        .collect();
+    let arguments: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
     match &arguments[..] {
         [] => [10_000, 1_000_000]
             .into_iter()
@@ -37,9 +34,7 @@ fn measure(operation: &str, count: usize) -> Result<(), Box<dyn Error>> {
     });
     let milliseconds = match operation {
         "exp" => {
-            let vectors: Vec<_> = rotations
-                .map(|rotation| So3::group_log(&rotation))
-                .collect();
+            let vectors: Vec<_> = rotations.map(|rotation| So3::group_log(&rotation)).collect();
             median_milliseconds(|| So3::group_exp_batch(black_box(&vectors)))
         }
         "log" => {

@@ -13,19 +13,11 @@ use serde_json::json;
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
-const WORKLOADS: [&str; 5] = [
-    "cotangent-10k",
-    "cotangent-1m",
-    "delaunay-10k",
-    "delaunay-1m",
-    "eigenpairs-cortex",
-];
+const WORKLOADS: [&str; 5] =
+    ["cotangent-10k", "cotangent-1m", "delaunay-10k", "delaunay-1m", "eigenpairs-cortex"];
 
 fn main() -> Outcome<()> {
-    let mut workloads: Vec<String> = std::env::args()
-        .skip(1)
-        .filter(|name| name != "--bench")
-        .collect();
+    let mut workloads: Vec<String> = std::env::args().skip(1).filter(|name| name != "--bench").collect();
     if workloads.is_empty() {
         workloads = WORKLOADS.map(String::from).into();
     }
@@ -43,24 +35,12 @@ fn main() -> Outcome<()> {
 }
 
 /// From raw arrays to weights and areas. Copying and checking the arrays is timed too.
-fn assembly(
-    name: &str,
-    side: u32,
-    build: fn(&TriangleMesh, Mass) -> LaplaceOperator,
-) -> Outcome<()> {
+fn assembly(name: &str, side: u32, build: fn(&TriangleMesh, Mass) -> LaplaceOperator) -> Outcome<()> {
     let (vertices, triangles) = doughnut(side);
-    let work = || {
-        Ok(build(
-            &TriangleMesh::new(vertices.clone(), triangles.clone())?,
-            Mass::Voronoi,
-        ))
-    };
+    let work = || Ok(build(&TriangleMesh::new(vertices.clone(), triangles.clone())?, Mass::Voronoi));
     measure(name, work, |operator| {
         let squares = |values: &[f64]| values.iter().map(|value| value * value).sum();
-        vec![
-            squares(operator.weights().values()),
-            squares(operator.areas()),
-        ]
+        vec![squares(operator.weights().values()), squares(operator.areas())]
     })
 }
 
@@ -69,25 +49,16 @@ fn eigenpairs(name: &str) -> Outcome<()> {
         eprintln!("{name} is skipped: MSINO_TEST_DATA is not set");
         return Ok(());
     };
-    let Surface::Mesh(cortex) =
-        msino_io::read_surface(Path::new(&folder).join("cortex/pial_left.gii.gz"))?
+    let Surface::Mesh(cortex) = msino_io::read_surface(Path::new(&folder).join("cortex/pial_left.gii.gz"))?
     else {
         return Err("the cortex has no triangles".into());
     };
     let operator = cortex.cotangent_operator(Mass::Voronoi);
-    measure(
-        name,
-        || Ok(operator.eigenpairs(128)?),
-        |pairs| pairs.values[1..].to_vec(),
-    )
+    measure(name, || Ok(operator.eigenpairs(128)?), |pairs| pairs.values[1..].to_vec())
 }
 
 /// Prints the best time of at least three runs and two seconds, and numbers to check the result by.
-fn measure<T>(
-    name: &str,
-    work: impl Fn() -> Outcome<T>,
-    summarise: impl Fn(&T) -> Vec<f64>,
-) -> Outcome<()> {
+fn measure<T>(name: &str, work: impl Fn() -> Outcome<T>, summarise: impl Fn(&T) -> Vec<f64>) -> Outcome<()> {
     let before = resident_megabytes("VmRSS:");
     let check = summarise(&work()?);
     let peak = resident_megabytes("VmHWM:");
@@ -106,13 +77,7 @@ fn measure<T>(
 /// One of Linux's figures for this process.
 fn resident_megabytes(key: &str) -> Option<f64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kilobytes: f64 = status
-        .split_once(key)?
-        .1
-        .split_whitespace()
-        .next()?
-        .parse()
-        .ok()?;
+    let kilobytes: f64 = status.split_once(key)?.1.split_whitespace().next()?.parse().ok()?;
     Some(kilobytes / 1024.0)
 }
 
@@ -130,8 +95,5 @@ fn doughnut(side: u32) -> (Vec<[f64; 3]>, Vec<[u32; 3]>) {
         let at = |row, column| (index / side + row) % side * side + (index + column) % side;
         [[index, at(1, 0), at(1, 1)], [index, at(1, 1), at(0, 1)]]
     };
-    (
-        (0..side * side).map(vertex).collect(),
-        (0..side * side).flat_map(cell).collect(),
-    )
+    ((0..side * side).map(vertex).collect(), (0..side * side).flat_map(cell).collect())
 }

@@ -5,10 +5,7 @@ use msino::{Derivatives, Field, Reading, Samples, Settings, Table};
 fn main() -> anyhow::Result<()> {
     let table = msino::read_table("assets/waves.csv")?;
     let (samples, _) = Samples::from_table(&table, &Reading::default())?;
-    let settings = Settings {
-        max_steps: Some(500),
-        ..Settings::default()
-    };
+    let settings = Settings { max_steps: Some(500), ..Settings::default() };
     let fit = msino::fit(&samples, &settings)?;
     println!("{:?}", fit.summary.validation);
 

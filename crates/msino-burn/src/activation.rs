@@ -76,11 +76,7 @@ impl Activation {
                 + (second.clone() * y + third * energy) * dz.clone()
                 + second.clone() * cross * 2.0
         });
-        Jet::join(
-            value,
-            Some(first * changes + second * dz * tangents),
-            laplacian,
-        )
+        Jet::join(value, Some(first * changes + second * dz * tangents), laplacian)
     }
 }
 

@@ -22,14 +22,9 @@ impl Adapter {
     pub fn all() -> Vec<Self> {
         static ADAPTERS: OnceLock<Vec<Adapter>> = OnceLock::new();
         let open_all = || {
-            let kinds = [
-                DeviceKind::DiscreteGpu,
-                DeviceKind::IntegratedGpu,
-                DeviceKind::VirtualGpu,
-            ];
-            let hardware = kinds
-                .into_iter()
-                .flat_map(|kind| (0..).map_while(move |index| Self::open(kind(index))));
+            let kinds = [DeviceKind::DiscreteGpu, DeviceKind::IntegratedGpu, DeviceKind::VirtualGpu];
+            let hardware =
+                kinds.into_iter().flat_map(|kind| (0..).map_while(move |index| Self::open(kind(index))));
             hardware.chain(Self::open(DeviceKind::Cpu)).collect()
         };
         ADAPTERS.get_or_init(open_all).clone()
@@ -37,15 +32,8 @@ impl Adapter {
 
     fn open(kind: DeviceKind) -> Option<Self> {
         let is_hardware = kind != DeviceKind::Cpu;
-        let (device, setup) = Device::wgpu_options()
-            .device_kind(kind)
-            .init_with_setup()
-            .ok()?;
+        let (device, setup) = Device::wgpu_options().device_kind(kind).init_with_setup().ok()?;
         let name = format!("{} on {}", setup.adapter.get_info().name, setup.backend);
-        Some(Self {
-            device,
-            name,
-            is_hardware,
-        })
+        Some(Self { device, name, is_hardware })
     }
 }

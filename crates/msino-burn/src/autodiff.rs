@@ -25,21 +25,11 @@ impl<B: KernelOps> Backward<B, 2> for NetworkBackward {
         let (parameters, seeds, launch) = ops.state;
         let [parameters_node, seeds_node] = ops.parents;
         let adjoints = gradients.consume::<B>(&ops.node);
-        let pass = if seeds_node.is_some() {
-            Pass::PullToSeeds
-        } else {
-            Pass::Pull
-        };
-        let (sums, rows) = B::network(
-            parameters,
-            seeds,
-            adjoints.clone(),
-            adjoints,
-            Launch { pass, ..launch },
-        );
+        let pass = if seeds_node.is_some() { Pass::PullToSeeds } else { Pass::Pull };
+        let (sums, rows) =
+            B::network(parameters, seeds, adjoints.clone(), adjoints, Launch { pass, ..launch });
         if let Some(node) = parameters_node {
-            let gradient =
-                B::float_slice(sums, &[(0..launch.architecture.parameter_count()).into()]);
+            let gradient = B::float_slice(sums, &[(0..launch.architecture.parameter_count()).into()]);
             gradients.register::<B>(node.id, gradient);
         }
         if let Some(node) = seeds_node {
@@ -73,17 +63,12 @@ impl<B: KernelOps, C: CheckpointStrategy> KernelOps for Autodiff<B, C> {
         launch: Launch,
     ) -> (FloatTensor<Self>, FloatTensor<Self>) {
         let parents = [parameters.node(), seeds.node()];
-        let [parameters, seeds, operand, weights] =
-            [parameters, seeds, operand, weights].map(Self::inner);
+        let [parameters, seeds, operand, weights] = [parameters, seeds, operand, weights].map(Self::inner);
         let (sums, rows) = B::network(parameters.clone(), seeds.clone(), operand, weights, launch);
         if launch.pass != Pass::Forward {
             return (Self::from_inner(sums), Self::from_inner(rows));
         }
-        let rows = match NetworkBackward
-            .prepare::<C>(parents)
-            .compute_bound()
-            .stateful()
-        {
+        let rows = match NetworkBackward.prepare::<C>(parents).compute_bound().stateful() {
             OpsKind::Tracked(node) => node.finish((parameters, seeds, launch), rows),
             OpsKind::UnTracked(node) => node.finish(rows),
         };
@@ -97,13 +82,8 @@ impl<B: KernelOps, C: CheckpointStrategy> KernelOps for Autodiff<B, C> {
         rows: usize,
     ) -> FloatTensor<Self> {
         let (parent, columns) = (dense.node(), dense.shape()[0]);
-        let product =
-            B::sparse_product(Self::inner(dense), matrix.clone(), transposed.clone(), rows);
-        match SparseBackward
-            .prepare::<C>([parent])
-            .compute_bound()
-            .stateful()
-        {
+        let product = B::sparse_product(Self::inner(dense), matrix.clone(), transposed.clone(), rows);
+        match SparseBackward.prepare::<C>([parent]).compute_bound().stateful() {
             OpsKind::Tracked(node) => node.finish((matrix, transposed, columns), product),
             OpsKind::UnTracked(node) => node.finish(product),
         }

@@ -76,26 +76,18 @@ impl Diagnostics {
         context: DiagnosticContext,
         random: &mut dyn Rng,
     ) -> Self {
-        let DiagnosticContext {
-            architecture,
-            seeds,
-            minibatches,
-            lambda,
-            curvature_constant,
-        } = context;
+        let DiagnosticContext { architecture, seeds, minibatches, lambda, curvature_constant } = context;
         let loss_at = |at: &Tensor<1>| download(objective.terms(at)).iter().sum::<f64>();
         let (loss, gradient) = (loss_at(parameters), objective.gradient(parameters).1);
         let slope = dot(&gradient, &gradient);
         let descent_ratio = |constant: f64| {
-            (loss - loss_at(&(parameters.clone() - gradient.clone() / constant))) * 2.0 * constant
-                / slope
+            (loss - loss_at(&(parameters.clone() - gradient.clone() / constant))) * 2.0 * constant / slope
         };
 
         let layerwise_norm = layerwise_norm(architecture, parameters);
         let paper_smoothness = curvature_constant * (1.0 + lambda) * layerwise_norm;
         let measured_smoothness =
-            download(SpectralCap::new(objective, parameters, &|vector| vector, random).estimate())
-                [0];
+            download(SpectralCap::new(objective, parameters, &|vector| vector, random).estimate())[0];
         let (pl_ratio, variance) = (
             slope / (2.0 * loss),
             (minibatches.len() > 1).then(|| gradient_variance(minibatches, parameters)),
@@ -115,11 +107,7 @@ impl Diagnostics {
                 .least
                     > 0.0
             };
-            [1e-3, 1e-2, 0.1, 1.0]
-                .into_iter()
-                .take_while(is_convex)
-                .last()
-                .unwrap_or(0.0)
+            [1e-3, 1e-2, 0.1, 1.0].into_iter().take_while(is_convex).last().unwrap_or(0.0)
         });
 
         let mut newton = Newton::new(parameters.clone(), NEWTON_ITERATIONS, random.next_u64());
@@ -157,10 +145,7 @@ pub fn layerwise_norm(architecture: Architecture, parameters: &Tensor<1>) -> f64
         let weights = Mat::from_fn(layer.inputs, layer.outputs, |row, column| {
             parameters[layer.offset + row * layer.outputs + column]
         });
-        let values = weights
-            .is_all_finite()
-            .then(|| weights.singular_values().ok())
-            .flatten();
+        let values = weights.is_all_finite().then(|| weights.singular_values().ok()).flatten();
         values.map_or(f64::INFINITY, |values| values[0])
     });
     norms.product::<f64>().max(1.0)
@@ -173,31 +158,18 @@ pub fn frobenius_norm(passes: &dyn Passes, parameters: &Tensor<1>, seeds: &Jet) 
     let [_, batch, outputs] = zeros.dims();
     // A sample's gradient in a layer is the outer product of its input, with a one, and its adjoint.
     let squares = (0..outputs).flat_map(|output| {
-        let adjoints = zeros
-            .clone()
-            .slice_fill([0..1, 0..batch, output..output + 1], 1.0);
+        let adjoints = zeros.clone().slice_fill([0..1, 0..batch, output..output + 1], 1.0);
         let layers = passes.record(parameters, &seeds, adjoints).into_iter();
-        layers.map(|layer| {
-            total((layer.inputs.square().sum_dim(2) + 1.0) * layer.adjoints.square().sum_dim(2))
-        })
+        layers
+            .map(|layer| total((layer.inputs.square().sum_dim(2) + 1.0) * layer.adjoints.square().sum_dim(2)))
     });
-    download(Tensor::cat(squares.collect(), 0))
-        .iter()
-        .sum::<f64>()
-        / batch as f64
+    download(Tensor::cat(squares.collect(), 0)).iter().sum::<f64>() / batch as f64
 }
 
 /// σ², the mean squared distance of a batch's gradient from the mean over `batches`. It needs two.
 fn gradient_variance(batches: &[&dyn Objective], parameters: &Tensor<1>) -> f64 {
-    let gradients = Tensor::stack::<2>(
-        batches
-            .iter()
-            .map(|batch| batch.gradient(parameters).1)
-            .collect(),
-        0,
-    );
-    download(total((gradients.clone() - gradients.mean_dim(0)).square()))[0]
-        / (batches.len() - 1) as f64
+    let gradients = Tensor::stack::<2>(batches.iter().map(|batch| batch.gradient(parameters).1).collect(), 0);
+    download(total((gradients.clone() - gradients.mean_dim(0)).square()))[0] / (batches.len() - 1) as f64
 }
 
 /// The extreme eigenvalues of a Hessian. Both estimates lie inside the true range.
@@ -217,19 +189,14 @@ pub fn hessian_range(
     random: &mut dyn Rng,
 ) -> HessianRange {
     let [length] = parameters.dims();
-    let mut basis =
-        vec![random_signs([length], random, &parameters.device()) / (length as f64).sqrt()];
+    let mut basis = vec![random_signs([length], random, &parameters.device()) / (length as f64).sqrt()];
     let (mut diagonal, mut beside) = (Vec::new(), Vec::new());
-    while let Some(latest) = basis
-        .get(diagonal.len())
-        .filter(|_| diagonal.len() < iterations.clamp(1, length))
+    while let Some(latest) =
+        basis.get(diagonal.len()).filter(|_| diagonal.len() < iterations.clamp(1, length))
     {
         let mut image = objective.hessian(parameters, latest);
         diagonal.push(dot(latest, &image));
-        let (before, rows) = (
-            dot(&image, &image).sqrt(),
-            Tensor::stack::<2>(basis.clone(), 0),
-        );
+        let (before, rows) = (dot(&image, &image).sqrt(), Tensor::stack::<2>(basis.clone(), 0));
         // Twice against the whole basis, since rounding soon undoes orthogonality.
         for _ in 0..2 {
             let overlaps = (rows.clone() * image.clone().unsqueeze()).sum_dim(1);
@@ -247,13 +214,8 @@ pub fn hessian_range(
         _ => 0.0,
     };
     let tridiagonal = Mat::from_fn(diagonal.len(), diagonal.len(), entry);
-    let values = tridiagonal
-        .is_all_finite()
-        .then(|| tridiagonal.self_adjoint_eigenvalues(Side::Lower).ok())
-        .flatten();
+    let values =
+        tridiagonal.is_all_finite().then(|| tridiagonal.self_adjoint_eigenvalues(Side::Lower).ok()).flatten();
     let values = values.unwrap_or(vec![f64::NAN]);
-    HessianRange {
-        least: values[0],
-        greatest: values[values.len() - 1],
-    }
+    HessianRange { least: values[0], greatest: values[values.len() - 1] }
 }

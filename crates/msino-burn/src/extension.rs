@@ -78,27 +78,14 @@ impl KernelOps for Flex {
         let (sums_shape, rows_shape) = launch.output_shapes(seeds.shape()[1]);
         let inputs = [parameters, seeds, operand, weights].map(|tensor| tensor.to_contiguous());
         let [parameters, seeds, operand, weights] = inputs.each_ref().map(numbers);
-        let (sums, rows) = fused::cpu::run(
-            launch,
-            Inputs {
-                parameters,
-                seeds,
-                operand,
-                weights,
-            },
-        );
+        let (sums, rows) = fused::cpu::run(launch, Inputs { parameters, seeds, operand, weights });
         (
             FlexTensor::from_data(TensorData::new(sums, sums_shape)),
             FlexTensor::from_data(TensorData::new(rows, rows_shape)),
         )
     }
 
-    fn sparse_product(
-        dense: FlexTensor,
-        matrix: FlexTensor,
-        _: FlexTensor,
-        rows: usize,
-    ) -> FlexTensor {
+    fn sparse_product(dense: FlexTensor, matrix: FlexTensor, _: FlexTensor, rows: usize) -> FlexTensor {
         let width = dense.shape()[1];
         let matrix = matrix.as_slice().expect("a contiguous i32 tensor");
         let product = sparse::cpu::multiply(matrix, rows, numbers(&dense.to_contiguous()), width);
@@ -117,8 +104,8 @@ impl KernelOps for NdArray {
         weights: FloatTensor<Self>,
         launch: Launch,
     ) -> (FloatTensor<Self>, FloatTensor<Self>) {
-        let [parameters, seeds, operand, weights] = [parameters, seeds, operand, weights]
-            .map(|tensor| FlexTensor::from_data(tensor.into_data()));
+        let [parameters, seeds, operand, weights] =
+            [parameters, seeds, operand, weights].map(|tensor| FlexTensor::from_data(tensor.into_data()));
         let (sums, rows) = Flex::network(parameters, seeds, operand, weights, launch);
         let back = |tensor: FlexTensor| FloatTensor::<Self>::from_data(tensor.into_data());
         (back(sums), back(rows))
@@ -130,11 +117,8 @@ impl KernelOps for NdArray {
         _: IntTensor<Self>,
         rows: usize,
     ) -> FloatTensor<Self> {
-        let [dense, matrix] =
-            [dense, matrix].map(|tensor| FlexTensor::from_data(tensor.into_data()));
-        FloatTensor::<Self>::from_data(
-            Flex::sparse_product(dense, matrix.clone(), matrix, rows).into_data(),
-        )
+        let [dense, matrix] = [dense, matrix].map(|tensor| FlexTensor::from_data(tensor.into_data()));
+        FloatTensor::<Self>::from_data(Flex::sparse_product(dense, matrix.clone(), matrix, rows).into_data())
     }
 }
 
@@ -147,15 +131,7 @@ impl KernelOps for burn_cubecl::CubeBackend {
         weights: FloatTensor<Self>,
         launch: Launch,
     ) -> (FloatTensor<Self>, FloatTensor<Self>) {
-        fused::gpu::run(
-            launch,
-            Inputs {
-                parameters,
-                seeds,
-                operand,
-                weights,
-            },
-        )
+        fused::gpu::run(launch, Inputs { parameters, seeds, operand, weights })
     }
 
     fn sparse_product(

@@ -30,10 +30,7 @@ where
     R: FusionRuntime,
     F: Fn(&mut HandleContainer<R::FusionHandle>) + Send + Sync,
 {
-    fn execute(
-        &self,
-        handles: &mut HandleContainer<R::FusionHandle>,
-    ) -> Result<(), ExecutionError> {
+    fn execute(&self, handles: &mut HandleContainer<R::FusionHandle>) -> Result<(), ExecutionError> {
         self.0(handles);
         Ok(())
     }
@@ -54,16 +51,13 @@ impl<B: FusionBackend + KernelOps> KernelOps for Fusion<B> {
         let inputs = [parameters, seeds, operand, weights].map(|tensor| tensor.into_ir());
         let description = OperationIr::Custom(CustomOpIr::new("msino::network", &inputs, &outputs));
         let work = Deferred(move |handles: &mut HandleContainer<B::Handle>| {
-            let [parameters, seeds, operand, weights] = inputs
-                .each_ref()
-                .map(|input| handles.get_float_tensor::<B>(input));
+            let [parameters, seeds, operand, weights] =
+                inputs.each_ref().map(|input| handles.get_float_tensor::<B>(input));
             let (sums, rows) = B::network(parameters, seeds, operand, weights, launch);
             handles.register_float_tensor::<B>(&outputs[0].id, sums);
             handles.register_float_tensor::<B>(&outputs[1].id, rows);
         });
-        let [sums, rows] = client
-            .register(StreamId::current(), description, work)
-            .outputs();
+        let [sums, rows] = client.register(StreamId::current(), description, work).outputs();
         (sums, rows)
     }
 
@@ -74,22 +68,16 @@ impl<B: FusionBackend + KernelOps> KernelOps for Fusion<B> {
         rows: usize,
     ) -> FloatTensor<Self> {
         let client = dense.client.clone();
-        let outputs = [TensorIr::uninit(
-            client.create_empty_handle(),
-            Shape::from([rows, dense.shape[1]]),
-            DType::F32,
-        )];
+        let outputs =
+            [TensorIr::uninit(client.create_empty_handle(), Shape::from([rows, dense.shape[1]]), DType::F32)];
         let inputs = [dense.into_ir(), matrix.into_ir()];
-        let description =
-            OperationIr::Custom(CustomOpIr::new("msino::sparse_product", &inputs, &outputs));
+        let description = OperationIr::Custom(CustomOpIr::new("msino::sparse_product", &inputs, &outputs));
         let work = Deferred(move |handles: &mut HandleContainer<B::Handle>| {
             let dense = handles.get_float_tensor::<B>(&inputs[0]);
             let matrix = handles.get_int_tensor::<B>(&inputs[1]);
             let product = B::sparse_product(dense, matrix.clone(), matrix, rows);
             handles.register_float_tensor::<B>(&outputs[0].id, product);
         });
-        client
-            .register(StreamId::current(), description, work)
-            .output()
+        client.register(StreamId::current(), description, work).output()
     }
 }

@@ -18,10 +18,7 @@ fn squared_angle<const D: usize>(x: Tensor<D>) -> (Tensor<D>, Tensor<D>) {
     let value = half_angle.square() * 4.0 + slope.clone() * (x.clone() - safe);
     let series = x.clone() * ((x.clone() * (32.0 / 45.0) + 4.0 / 3.0) * x.clone() + 4.0);
     let series_slope = (x.clone() * (32.0 / 15.0) + 8.0 / 3.0) * x + 4.0;
-    (
-        value.mask_where(small.clone(), series),
-        slope.mask_where(small, series_slope),
-    )
+    (value.mask_where(small.clone(), series), slope.mask_where(small, series_slope))
 }
 
 /// The squared geodesic distance θ² between row-major 3 × 3 matrices.
@@ -35,9 +32,7 @@ fn squared_angle<const D: usize>(x: Tensor<D>) -> (Tensor<D>, Tensor<D>) {
 /// - predicted, rotations: `[batch, 9]`
 /// - output: `[batch]`
 pub fn geodesic_loss(predicted: Tensor<2>, rotations: Tensor<2>) -> Tensor<1> {
-    squared_angle((predicted - rotations).square().sum_dim(1) / 8.0)
-        .0
-        .reshape([-1])
+    squared_angle((predicted - rotations).square().sum_dim(1) / 8.0).0.reshape([-1])
 }
 
 /// A Sobolev objective of nine outputs, with [`geodesic_loss`] as its value term.
@@ -51,12 +46,7 @@ impl<P: Passes + Clone> GeodesicObjective<P> {
     /// The squared-error objective whose weights give the same gradient here, and what to add to its
     /// value term.
     fn reweighted(&self, parameters: &Tensor<1>) -> (SobolevObjective<P>, Tensor<1>) {
-        let SobolevObjective {
-            passes,
-            seeds,
-            labels,
-            ..
-        } = &self.0;
+        let SobolevObjective { passes, seeds, labels, .. } = &self.0;
         let residuals = passes.forward(parameters, seeds).stack() - labels.targets.clone();
         let x = residuals.narrow(0, 0, 1).square().sum_dim(2) / 8.0;
         let (value, slope) = squared_angle(x.clone());
@@ -64,20 +54,12 @@ impl<P: Passes + Clone> GeodesicObjective<P> {
         let excess = channel_sums((value - slope.clone() * x) * weights.clone().mean_dim(2) * 2.0);
         let mut labels = labels.clone();
         labels.weights = labels.weights.slice_assign(0..1, weights * slope / 4.0);
-        (
-            SobolevObjective {
-                labels,
-                ..self.0.clone()
-            },
-            excess,
-        )
+        (SobolevObjective { labels, ..self.0.clone() }, excess)
     }
 }
 
 fn add_to_first(terms: Tensor<1>, excess: Tensor<1>) -> Tensor<1> {
-    terms
-        .clone()
-        .slice_assign(0..1, terms.narrow(0, 0, 1) + excess)
+    terms.clone().slice_assign(0..1, terms.narrow(0, 0, 1) + excess)
 }
 
 impl<P: Passes + Clone> Objective for GeodesicObjective<P> {
@@ -93,20 +75,14 @@ impl<P: Passes + Clone> Objective for GeodesicObjective<P> {
     }
 
     fn gauss_newton(&self, parameters: &Tensor<1>, direction: &Tensor<1>) -> Tensor<1> {
-        self.reweighted(parameters)
-            .0
-            .gauss_newton(parameters, direction)
+        self.reweighted(parameters).0.gauss_newton(parameters, direction)
     }
 
     fn hessian(&self, parameters: &Tensor<1>, direction: &Tensor<1>) -> Tensor<1> {
         self.reweighted(parameters).0.hessian(parameters, direction)
     }
 
-    fn kronecker_factors(
-        &self,
-        parameters: &Tensor<1>,
-        random: &mut dyn Rng,
-    ) -> Vec<KroneckerFactors> {
+    fn kronecker_factors(&self, parameters: &Tensor<1>, random: &mut dyn Rng) -> Vec<KroneckerFactors> {
         self.0.kronecker_factors(parameters, random)
     }
 }

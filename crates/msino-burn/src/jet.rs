@@ -21,18 +21,12 @@ impl Channels {
 
     /// The value and the gradient on a manifold of this dimension.
     pub const fn gradient(dimension: usize) -> Self {
-        Self {
-            tangents: dimension,
-            laplacian: false,
-        }
+        Self { tangents: dimension, laplacian: false }
     }
 
     /// The value, the gradient and the Laplacian on a manifold of this dimension.
     pub const fn all(dimension: usize) -> Self {
-        Self {
-            tangents: dimension,
-            laplacian: true,
-        }
+        Self { tangents: dimension, laplacian: true }
     }
 
     /// The number of channels, the value included.
@@ -58,11 +52,7 @@ impl Jet {
     ///
     /// If its first dimension is not `channels.count()`.
     pub fn new(stack: Tensor<3>, channels: Channels) -> Self {
-        assert_eq!(
-            stack.dims()[0],
-            channels.count(),
-            "wrong number of jet channels"
-        );
+        assert_eq!(stack.dims()[0], channels.count(), "wrong number of jet channels");
         Self { stack, channels }
     }
 
@@ -71,54 +61,32 @@ impl Jet {
     /// # Panics
     ///
     /// If `channels` has derivatives, but not as many as the space has dimensions.
-    pub fn seeds(
-        space: &dyn Embedding,
-        points: &[f64],
-        channels: Channels,
-        device: &Device,
-    ) -> Self {
+    pub fn seeds(space: &dyn Embedding, points: &[f64], channels: Channels, device: &Device) -> Self {
         let (dimension, width) = (space.dimension(), space.embedding_dimension());
         assert!(
             channels == Channels::VALUE || channels.tangents == dimension,
             "a jet on this space needs {dimension} tangent channels"
         );
-        let (kept, batch) = (
-            channels.count() * width,
-            points.len() / space.point_length(),
-        );
+        let (kept, batch) = (channels.count() * width, points.len() / space.point_length());
         let mut rows = vec![0.0; batch * kept];
-        rows.par_chunks_mut(kept)
-            .zip(points.par_chunks(space.point_length()))
-            .for_each_init(
-                || vec![0.0; (dimension + 2) * width],
-                |seeds, (row, point)| {
-                    space.seeds(point, seeds);
-                    row.iter_mut()
-                        .zip(&*seeds)
-                        .for_each(|(to, &from)| *to = from as f32);
-                },
-            );
+        rows.par_chunks_mut(kept).zip(points.par_chunks(space.point_length())).for_each_init(
+            || vec![0.0; (dimension + 2) * width],
+            |seeds, (row, point)| {
+                space.seeds(point, seeds);
+                row.iter_mut().zip(&*seeds).for_each(|(to, &from)| *to = from as f32);
+            },
+        );
         Self::from_samples(&rows, width, channels, device)
     }
 
     /// Uploads a row-major `[batch, channels, width]` array: one whole jet after another.
-    pub fn from_samples(
-        numbers: &[f32],
-        width: usize,
-        channels: Channels,
-        device: &Device,
-    ) -> Self {
+    pub fn from_samples(numbers: &[f32], width: usize, channels: Channels, device: &Device) -> Self {
         let samples = numbers.chunks_exact(channels.count() * width);
         let mut stack = Vec::with_capacity(numbers.len());
         for channel in 0..channels.count() {
-            samples
-                .clone()
-                .for_each(|sample| stack.extend_from_slice(&sample[channel * width..][..width]));
+            samples.clone().for_each(|sample| stack.extend_from_slice(&sample[channel * width..][..width]));
         }
-        Self::new(
-            upload(stack, [channels.count(), samples.len(), width], device),
-            channels,
-        )
+        Self::new(upload(stack, [channels.count(), samples.len(), width], device), channels)
     }
 
     /// Which derivatives this jet carries.
@@ -148,24 +116,13 @@ impl Jet {
 
     /// The value, tangent and Laplacian channels, each with its leading dimension kept.
     pub(crate) fn split(&self) -> (Tensor<3>, Option<Tensor<3>>, Option<Tensor<3>>) {
-        let Channels {
-            tangents,
-            laplacian,
-        } = self.channels;
+        let Channels { tangents, laplacian } = self.channels;
         let part = |start, length| self.stack().narrow(0, start, length);
-        (
-            part(0, 1),
-            (tangents > 0).then(|| part(1, tangents)),
-            laplacian.then(|| part(1 + tangents, 1)),
-        )
+        (part(0, 1), (tangents > 0).then(|| part(1, tangents)), laplacian.then(|| part(1 + tangents, 1)))
     }
 
     /// The inverse of [`split`](Self::split).
-    pub(crate) fn join(
-        value: Tensor<3>,
-        tangents: Option<Tensor<3>>,
-        laplacian: Option<Tensor<3>>,
-    ) -> Self {
+    pub(crate) fn join(value: Tensor<3>, tangents: Option<Tensor<3>>, laplacian: Option<Tensor<3>>) -> Self {
         let channels = Channels {
             tangents: tangents.as_ref().map_or(0, |tangents| tangents.dims()[0]),
             laplacian: laplacian.is_some(),

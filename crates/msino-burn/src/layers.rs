@@ -43,10 +43,7 @@ impl JetNetwork {
                 bias: Some(Param::from_tensor(bias.detach())),
             }
         });
-        Self {
-            layers: layers.collect(),
-            architecture,
-        }
+        Self { layers: layers.collect(), architecture }
     }
 
     /// The network's shape.

@@ -38,37 +38,23 @@ pub struct SobolevLabels {
 impl SobolevLabels {
     /// Value labels, `[batch, outputs]`.
     pub fn new(values: Tensor<2>) -> Self {
-        Self {
-            values,
-            gradients: None,
-            laplacians: None,
-            weights: None,
-        }
+        Self { values, gradients: None, laplacians: None, weights: None }
     }
 
     /// Adds gradient labels in the seeds' frame, `[dimension, batch, outputs]`.
     pub fn with_gradients(self, gradients: Tensor<3>) -> Self {
-        Self {
-            gradients: Some(gradients),
-            ..self
-        }
+        Self { gradients: Some(gradients), ..self }
     }
 
     /// Adds Laplacian labels, `[batch, outputs]`. Without them the β term pulls Δu to zero.
     pub fn with_laplacians(self, laplacians: Tensor<2>) -> Self {
-        Self {
-            laplacians: Some(laplacians),
-            ..self
-        }
+        Self { laplacians: Some(laplacians), ..self }
     }
 
     /// Multiplies each sample's terms by its weight, `[batch]`. Weights that average one over the
     /// whole data keep a minibatch's loss unbiased.
     pub fn with_weights(self, weights: Tensor<1>) -> Self {
-        Self {
-            weights: Some(weights),
-            ..self
-        }
+        Self { weights: Some(weights), ..self }
     }
 }
 
@@ -97,21 +83,14 @@ impl SobolevLoss {
     ///
     /// A term is left out if the jet lacks its channels.
     pub fn forward(&self, output: &Jet, labels: &SobolevLabels) -> Tensor<1> {
-        total(
-            self.targets(labels, output.channels())
-                .channel_losses(output),
-        )
+        total(self.targets(labels, output.channels()).channel_losses(output))
     }
 
     /// The same loss as targets and weights for jets with these channels.
     pub fn targets(&self, labels: &SobolevLabels, channels: Channels) -> WeightedTargets {
         let ([batch, outputs], device) = (labels.values.dims(), labels.values.device());
         let full = |channels, number| {
-            Tensor::full(
-                [channels, batch, outputs],
-                number,
-                (&device, labels.values.dtype()),
-            )
+            Tensor::full([channels, batch, outputs], number, (&device, labels.values.dtype()))
         };
         let mut terms = vec![(labels.values.clone().unsqueeze(), 1.0)];
         if channels.tangents > 0 {
@@ -121,17 +100,10 @@ impl SobolevLoss {
             });
         }
         if channels.laplacian {
-            terms.push((
-                labels
-                    .laplacians
-                    .clone()
-                    .map_or_else(|| full(1, 0.0), Tensor::unsqueeze),
-                self.beta,
-            ));
+            terms
+                .push((labels.laplacians.clone().map_or_else(|| full(1, 0.0), Tensor::unsqueeze), self.beta));
         }
-        let weights = terms
-            .iter()
-            .map(|(targets, weight)| full(targets.dims()[0], weight / batch as f64));
+        let weights = terms.iter().map(|(targets, weight)| full(targets.dims()[0], weight / batch as f64));
         let mut weights = Tensor::cat(weights.collect(), 0);
         if let Some(sample_weights) = &labels.weights {
             weights = weights * sample_weights.clone().reshape([1, batch, 1]);

@@ -29,11 +29,7 @@ pub trait Objective {
     fn hessian(&self, parameters: &Tensor<1>, direction: &Tensor<1>) -> Tensor<1>;
 
     /// An estimate of G's diagonal blocks, which cover the parameters in order.
-    fn kronecker_factors(
-        &self,
-        parameters: &Tensor<1>,
-        random: &mut dyn Rng,
-    ) -> Vec<KroneckerFactors>;
+    fn kronecker_factors(&self, parameters: &Tensor<1>, random: &mut dyn Rng) -> Vec<KroneckerFactors>;
 }
 
 /// The block of G for a row-major parameter matrix V, approximated as V ↦ `inputs`·V·`outputs`.
@@ -64,17 +60,12 @@ pub struct SparseTerm {
 impl SparseTerm {
     fn combine(&self, output: Tensor<3>) -> Tensor<2> {
         let last = self.seeds.channels().count() - 1;
-        self.operator
-            .apply(output.narrow(0, last, 1).squeeze_dim(0))
+        self.operator.apply(output.narrow(0, last, 1).squeeze_dim(0))
     }
 
     /// The output's adjoints for Σ `weights`·`residuals`².
     fn adjoints(&self, residuals: Tensor<2>) -> Tensor<3> {
-        let last = self
-            .operator
-            .transpose()
-            .apply(residuals * self.weights.clone() * 2.0)
-            .unsqueeze::<3>();
+        let last = self.operator.transpose().apply(residuals * self.weights.clone() * 2.0).unsqueeze::<3>();
         let ([_, samples, outputs], channels) = (last.dims(), self.seeds.channels().count());
         let zeros = Tensor::zeros([channels, samples, outputs], (&last.device(), last.dtype()));
         zeros.slice_assign(channels - 1..channels, last)
@@ -107,110 +98,63 @@ pub struct SobolevObjective<P> {
 
 impl<P: Passes> Objective for SobolevObjective<P> {
     fn terms(&self, parameters: &Tensor<1>) -> Tensor<1> {
-        let mut terms = vec![
-            self.labels
-                .channel_losses(&self.passes.forward(parameters, &self.seeds)),
-        ];
-        terms.extend(
-            self.sparse_terms
-                .iter()
-                .map(|term| term.loss(term.residuals(&self.passes, parameters))),
-        );
+        let mut terms = vec![self.labels.channel_losses(&self.passes.forward(parameters, &self.seeds))];
+        terms
+            .extend(self.sparse_terms.iter().map(|term| term.loss(term.residuals(&self.passes, parameters))));
         Tensor::cat(terms, 0)
     }
 
     fn gradient(&self, parameters: &Tensor<1>) -> (Tensor<1>, Tensor<1>) {
-        let (mut terms, mut gradient) =
-            self.passes
-                .squared_loss(parameters, &self.seeds, &self.labels);
+        let (mut terms, mut gradient) = self.passes.squared_loss(parameters, &self.seeds, &self.labels);
         for term in &self.sparse_terms {
             let residuals = term.residuals(&self.passes, parameters);
-            gradient = gradient
-                + self
-                    .passes
-                    .pull(parameters, &term.seeds, term.adjoints(residuals.clone()));
+            gradient = gradient + self.passes.pull(parameters, &term.seeds, term.adjoints(residuals.clone()));
             terms = Tensor::cat(vec![terms, term.loss(residuals)], 0);
         }
         (terms, gradient)
     }
 
     fn gauss_newton(&self, parameters: &Tensor<1>, direction: &Tensor<1>) -> Tensor<1> {
-        let pointwise =
-            self.passes
-                .gauss_newton(parameters, &self.seeds, &self.labels.weights, direction);
+        let pointwise = self.passes.gauss_newton(parameters, &self.seeds, &self.labels.weights, direction);
         self.sparse_terms.iter().fold(pointwise, |product, term| {
             let pushed = term.combine(self.passes.push(parameters, &term.seeds, direction));
-            product
-                + self
-                    .passes
-                    .pull(parameters, &term.seeds, term.adjoints(pushed))
+            product + self.passes.pull(parameters, &term.seeds, term.adjoints(pushed))
         })
     }
 
     /// H·v is G·v plus the change of Jᵀ along v, applied to the loss's adjoints. That change is a
     /// central difference, whose error scales with the residuals and vanishes with them.
     fn hessian(&self, parameters: &Tensor<1>, direction: &Tensor<1>) -> Tensor<1> {
-        let distance = total(direction.clone().square())
-            .sqrt()
-            .clamp_min(1e-30)
-            .recip()
-            * DIFFERENCE_STEP;
+        let distance = total(direction.clone().square()).sqrt().clamp_min(1e-30).recip() * DIFFERENCE_STEP;
         let shift = direction.clone() * distance.clone();
         let change = |seeds: &Jet, adjoints: Tensor<3>| {
-            let ahead = self.passes.pull(
-                &(parameters.clone() + shift.clone()),
-                seeds,
-                adjoints.clone(),
-            );
-            (ahead
-                - self
-                    .passes
-                    .pull(&(parameters.clone() - shift.clone()), seeds, adjoints))
+            let ahead = self.passes.pull(&(parameters.clone() + shift.clone()), seeds, adjoints.clone());
+            (ahead - self.passes.pull(&(parameters.clone() - shift.clone()), seeds, adjoints))
                 / (distance.clone() * 2.0)
         };
-        let residuals =
-            self.passes.forward(parameters, &self.seeds).stack() - self.labels.targets.clone();
+        let residuals = self.passes.forward(parameters, &self.seeds).stack() - self.labels.targets.clone();
         let pointwise = change(&self.seeds, residuals * self.labels.weights.clone() * 2.0);
         self.sparse_terms.iter().fold(
             self.gauss_newton(parameters, direction) + pointwise,
             |product, term| {
-                product
-                    + change(
-                        &term.seeds,
-                        term.adjoints(term.residuals(&self.passes, parameters)),
-                    )
+                product + change(&term.seeds, term.adjoints(term.residuals(&self.passes, parameters)))
             },
         )
     }
 
     /// The factors leave the sparse terms out. The step cap, which uses G itself, does not.
-    fn kronecker_factors(
-        &self,
-        parameters: &Tensor<1>,
-        random: &mut dyn Rng,
-    ) -> Vec<KroneckerFactors> {
+    fn kronecker_factors(&self, parameters: &Tensor<1>, random: &mut dyn Rng) -> Vec<KroneckerFactors> {
         let [channels, batch, outputs] = self.labels.weights.dims();
-        let (count, device) = (
-            batch.min(FACTOR_ROWS.div_ceil(channels)),
-            parameters.device(),
-        );
+        let (count, device) = (batch.min(FACTOR_ROWS.div_ceil(channels)), parameters.device());
         let seeds = self.seeds.clone().map(|stack| stack.narrow(1, 0, count));
-        let weights =
-            self.labels.weights.clone().narrow(1, 0, count) * (2.0 * batch as f64 / count as f64);
+        let weights = self.labels.weights.clone().narrow(1, 0, count) * (2.0 * batch as f64 / count as f64);
 
         // With random signs, the pulled adjoints' second moments are those of the weighted Jacobian.
         let signed = weights.sqrt() * random_signs([channels, count, outputs], random, &device);
         let value_channel = Tensor::<3>::zeros([channels, count, 1], &device).slice_fill(0..1, 1.0);
-        let factors = self
-            .passes
-            .record(parameters, &seeds, signed)
-            .into_iter()
-            .map(|layer| {
-                nearest_factors(
-                    Tensor::cat(vec![layer.inputs, value_channel.clone()], 2),
-                    layer.adjoints,
-                )
-            });
+        let factors = self.passes.record(parameters, &seeds, signed).into_iter().map(|layer| {
+            nearest_factors(Tensor::cat(vec![layer.inputs, value_channel.clone()], 2), layer.adjoints)
+        });
         factors.collect()
     }
 }
@@ -221,8 +165,7 @@ impl<P: Passes> Objective for SobolevObjective<P> {
 /// partial traces of the sum, however unequal the rows' weights are.
 fn nearest_factors(inputs: Tensor<3>, adjoints: Tensor<3>) -> KroneckerFactors {
     let [inputs, adjoints] = [inputs, adjoints].map(|stack| stack.flatten::<2>(0, 1));
-    let [input_squares, adjoint_squares] =
-        [&inputs, &adjoints].map(|rows| rows.clone().square().sum_dim(1));
+    let [input_squares, adjoint_squares] = [&inputs, &adjoints].map(|rows| rows.clone().square().sum_dim(1));
     let trace = total(input_squares.clone() * adjoint_squares.clone()).clamp_min(1e-30);
     let second_moments =
         |rows: Tensor<2>, shares: Tensor<2>| (rows.clone() * shares).transpose().matmul(rows);

@@ -17,12 +17,7 @@ impl TensorPasses {
     }
 
     /// The forward pass, where `tap` sees each linear layer's input and may replace its output.
-    fn tapped(
-        &self,
-        parameters: &Tensor<1>,
-        seeds: &Jet,
-        mut tap: impl FnMut(&Jet, Jet) -> Jet,
-    ) -> Jet {
+    fn tapped(&self, parameters: &Tensor<1>, seeds: &Jet, mut tap: impl FnMut(&Jet, Jet) -> Jet) -> Jet {
         let mut jet = seeds.clone();
         for (index, layer) in self.architecture.layers().enumerate() {
             if index > 0 {
@@ -67,29 +62,21 @@ impl Passes for TensorPasses {
         let parameters = leaf(parameters.clone()).require_grad();
         let output = self.forward(&parameters, &seeds.clone().map(leaf));
         let gradients = total(output.stack() * leaf(adjoints)).backward();
-        parameters
-            .grad(&gradients)
-            .expect("the output depends on the parameters")
+        parameters.grad(&gradients).expect("the output depends on the parameters")
     }
 
     fn record(&self, parameters: &Tensor<1>, seeds: &Jet, adjoints: Tensor<3>) -> Vec<LayerRecord> {
         // The gradient of a zero that is added to a layer's output is that output's adjoint.
         let mut taps = Vec::new();
-        let output = self.tapped(
-            &leaf(parameters.clone()),
-            &seeds.clone().map(leaf),
-            |input, output| {
-                let zero = leaf(output.stack().zeros_like()).require_grad();
-                taps.push((input.stack().without_autodiff(), zero.clone()));
-                output.map(|stack| stack + zero)
-            },
-        );
+        let output = self.tapped(&leaf(parameters.clone()), &seeds.clone().map(leaf), |input, output| {
+            let zero = leaf(output.stack().zeros_like()).require_grad();
+            taps.push((input.stack().without_autodiff(), zero.clone()));
+            output.map(|stack| stack + zero)
+        });
         let gradients = total(output.stack() * leaf(adjoints)).backward();
         let records = taps.into_iter().map(|(inputs, zero)| LayerRecord {
             inputs,
-            adjoints: zero
-                .grad(&gradients)
-                .expect("the output depends on every layer"),
+            adjoints: zero.grad(&gradients).expect("the output depends on every layer"),
         });
         records.collect()
     }

@@ -34,14 +34,12 @@ impl Cholesky {
             supernodal_flop_ratio_threshold: SupernodalThreshold::FORCE_SUPERNODAL,
             ..Default::default()
         };
-        let symbolic =
-            factorize_symbolic_cholesky(pattern, Side::Upper, SymmetricOrdering::Amd, settings)
-                .map_err(|_| SurfaceError::FactorTooLarge)?;
+        let symbolic = factorize_symbolic_cholesky(pattern, Side::Upper, SymmetricOrdering::Amd, settings)
+            .map_err(|_| SurfaceError::FactorTooLarge)?;
         let mut values = vec![0.0; symbolic.len_val()];
         // One thread, so that rounding does not depend on the thread count.
-        let mut scratch = MemBuffer::new(
-            symbolic.factorize_numeric_llt_scratch::<f64>(Par::Seq, Default::default()),
-        );
+        let mut scratch =
+            MemBuffer::new(symbolic.factorize_numeric_llt_scratch::<f64>(Par::Seq, Default::default()));
         symbolic
             .factorize_numeric_llt(
                 &mut values,
@@ -58,20 +56,12 @@ impl Cholesky {
 
     /// The matrix's row at each place of the factor's order.
     pub fn order(&self) -> &[u32] {
-        self.symbolic
-            .perm()
-            .expect("the matrix was reordered")
-            .arrays()
-            .0
+        self.symbolic.perm().expect("the matrix was reordered").arrays().0
     }
 
     /// Solves for one right-hand side, in the matrix's order.
     pub fn solve(&self, values: &mut [f64]) {
-        let mut ordered: Vec<_> = self
-            .order()
-            .iter()
-            .map(|&row| [values[row as usize]])
-            .collect();
+        let mut ordered: Vec<_> = self.order().iter().map(|&row| [values[row as usize]]).collect();
         self.solve_ordered(&mut ordered);
         for (&row, [value]) in self.order().iter().zip(ordered) {
             values[row as usize] = value;
@@ -103,8 +93,7 @@ impl<const N: usize> WithSimd for Substitution<'_, N> {
         for node in nodes.clone() {
             let node = self.factor.supernode(node);
             for offset in 0..node.val().ncols() {
-                let (index, (scale, adjacent, scattered)) =
-                    (node.start() + offset, column(node, offset));
+                let (index, (scale, adjacent, scattered)) = (node.start() + offset, column(node, offset));
                 let solved = rows[index].map(|value| value * scale);
                 rows[index] = solved;
                 for (row, &entry) in rows[index + 1..].iter_mut().zip(adjacent) {
@@ -118,8 +107,7 @@ impl<const N: usize> WithSimd for Substitution<'_, N> {
         for node in nodes.rev() {
             let node = self.factor.supernode(node);
             for offset in (0..node.val().ncols()).rev() {
-                let (index, (scale, adjacent, scattered)) =
-                    (node.start() + offset, column(node, offset));
+                let (index, (scale, adjacent, scattered)) = (node.start() + offset, column(node, offset));
                 let mut sum = rows[index];
                 for (&row, &entry) in node.pattern().iter().zip(scattered) {
                     subtract(&mut sum, entry, &rows[row as usize]);
@@ -136,11 +124,7 @@ impl<const N: usize> WithSimd for Substitution<'_, N> {
 /// One column of L: its diagonal's reciprocal, its entries within the supernode, and those below.
 #[inline(always)]
 fn column(node: SupernodeRef<'_, u32, f64>, offset: usize) -> (f64, &[f64], &[f64]) {
-    let entries = node
-        .val()
-        .col(offset)
-        .try_as_col_major()
-        .expect("columns are contiguous");
+    let entries = node.val().col(offset).try_as_col_major().expect("columns are contiguous");
     let (within, below) = entries.as_slice().split_at(node.val().ncols());
     (within[offset].recip(), &within[offset + 1..], below)
 }

@@ -68,9 +68,7 @@ impl Domain {
             Self::Torus(torus) => Box::new(torus.clone()),
             Self::Hyperbolic(hyperbolic) => Box::new(*hyperbolic),
             Self::Euclidean(euclidean) => Box::new(*euclidean),
-            Self::WithTime(space) => {
-                Box::new(Product::pair(space.manifold()?, Box::new(Euclidean::LINE)))
-            }
+            Self::WithTime(space) => Box::new(Product::pair(space.manifold()?, Box::new(Euclidean::LINE))),
             Self::Surface(_) => return None,
         })
     }
@@ -114,11 +112,7 @@ impl Domain {
             Self::Hyperbolic(_) => diagonal(&|_| Hyperbolic::frame_length(point)),
             Self::Sphere(_) => Sphere::write_frame(point, &mut rows),
             Self::Surface(surface) => {
-                rows.copy_from_slice(
-                    surface
-                        .frame(&SurfacePoint::from_slice(point))
-                        .as_flattened(),
-                );
+                rows.copy_from_slice(surface.frame(&SurfacePoint::from_slice(point)).as_flattened());
             }
             Self::WithTime(space) => {
                 let frame = space.frame(&point[..point.len() - 1]);

@@ -23,10 +23,7 @@ pub trait Embedding: Send + Sync {
 
     /// The parts of a product space, each with its own unit of length.
     fn factors(&self) -> Vec<Factor> {
-        vec![Factor {
-            axes: 0..self.dimension(),
-            coordinates: 0..self.embedding_dimension(),
-        }]
+        vec![Factor { axes: 0..self.dimension(), coordinates: 0..self.embedding_dimension() }]
     }
 }
 

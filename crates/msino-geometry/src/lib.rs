@@ -19,13 +19,13 @@ pub use embedding::{Embedding, Factor};
 pub use encodings::{Encoding, FourierFeatures, SphericalHarmonics};
 pub use frame::Frame;
 pub use manifolds::{
-    CurvatureBounds, Euclidean, Hyperbolic, KnownEigenfunction, Manifold, ManifoldError, Product,
-    Property, PropertyViolation, Se3, So3, Sphere, Torus, check_manifold,
+    CurvatureBounds, Euclidean, Hyperbolic, KnownEigenfunction, Manifold, ManifoldError, Product, Property,
+    PropertyViolation, Se3, So3, Sphere, Torus, check_manifold,
 };
 pub use neighbours::{NeighbourTree, balance_blocks, distinct_rows, spread_rows};
 pub use sparse::SparseMatrix;
 pub use spectrum::Eigenpairs;
 pub use surfaces::{
-    Eigenfunctions, HeatMethod, LaplaceOperator, Mass, PointCloud, Surface, SurfaceError,
-    SurfacePoint, TriangleMesh, Triangulation,
+    Eigenfunctions, HeatMethod, LaplaceOperator, Mass, PointCloud, Surface, SurfaceError, SurfacePoint,
+    TriangleMesh, Triangulation,
 };

@@ -35,24 +35,14 @@ impl SparseMatrix {
     ) -> Result<Self, SurfaceError> {
         let size = rows.max(columns).max(triplets.len());
         SurfaceError::check_limit("rows, columns or entries", size, u32::MAX as usize)?;
-        let outside =
-            |entry: &&(u32, u32, f64)| entry.0 as usize >= rows || entry.1 as usize >= columns;
+        let outside = |entry: &&(u32, u32, f64)| entry.0 as usize >= rows || entry.1 as usize >= columns;
         if let Some(&(row, column, _)) = triplets.iter().find(outside) {
-            return Err(SurfaceError::EntryOutsideMatrix {
-                row,
-                column,
-                rows,
-                columns,
-            });
+            return Err(SurfaceError::EntryOutsideMatrix { row, column, rows, columns });
         }
         Ok(Self::from_valid_triplets(rows, columns, triplets))
     }
 
-    pub(crate) fn from_valid_triplets(
-        rows: usize,
-        columns: usize,
-        triplets: &[(u32, u32, f64)],
-    ) -> Self {
+    pub(crate) fn from_valid_triplets(rows: usize, columns: usize, triplets: &[(u32, u32, f64)]) -> Self {
         let by_row = Buckets::new(rows, triplets.iter().map(|entry| entry.0));
         Self::from_rows(rows, columns, |row, entries| {
             for &position in by_row.get(row) {
@@ -142,20 +132,14 @@ impl SparseMatrix {
 
     /// The (column, value) entries of one row.
     pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = (usize, f64)> + Clone + '_ {
-        let range: Range<usize> =
-            self.row_offsets[row] as usize..self.row_offsets[row + 1] as usize;
+        let range: Range<usize> = self.row_offsets[row] as usize..self.row_offsets[row + 1] as usize;
         let columns = self.column_indices[range.clone()].iter();
-        columns
-            .zip(&self.values[range])
-            .map(|(&column, &value)| (column as usize, value))
+        columns.zip(&self.values[range]).map(|(&column, &value)| (column as usize, value))
     }
 
     /// The transposed matrix.
     pub fn transpose(&self) -> Self {
-        let swapped = |row| {
-            self.row(row)
-                .map(move |(column, value)| (column as u32, row as u32, value))
-        };
+        let swapped = |row| self.row(row).map(move |(column, value)| (column as u32, row as u32, value));
         let triplets: Vec<_> = (0..self.rows()).flat_map(swapped).collect();
         Self::from_valid_triplets(self.columns, self.rows(), &triplets)
     }
@@ -169,10 +153,7 @@ impl SparseMatrix {
         (0..self.rows())
             .into_par_iter()
             .with_min_len(ROWS_PER_TASK)
-            .map(|row| {
-                self.row(row)
-                    .fold(0.0, |sum, (column, value)| sum + value * vector[column])
-            })
+            .map(|row| self.row(row).fold(0.0, |sum, (column, value)| sum + value * vector[column]))
             .collect()
     }
 }

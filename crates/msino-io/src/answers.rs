@@ -45,19 +45,13 @@ impl Queries {
                 None => (names.to_vec(), answers.values.to_vec()),
             }),
             answers.gradients.map(|rows| self.gradients(names, rows)),
-            answers
-                .laplacians
-                .map(|rows| (laplacian_names().collect(), rows.to_vec())),
+            answers.laplacians.map(|rows| (laplacian_names().collect(), rows.to_vec())),
             answers.hessians.map(|rows| self.hessians(names, rows)),
         ];
         let mut table = self.given;
         for (names, rows) in blocks.into_iter().flatten() {
             let width = names.len();
-            assert_eq!(
-                rows.len(),
-                table.len() * width,
-                "expected a row of {names:?} for each point"
-            );
+            assert_eq!(rows.len(), table.len() * width, "expected a row of {names:?} for each point");
             for (index, name) in names.into_iter().enumerate() {
                 let column: Vec<f64> = rows.iter().skip(index).step_by(width).copied().collect();
                 table.push(name, column.into());
@@ -68,9 +62,7 @@ impl Queries {
 
     fn gradients(&self, names: &[String], gradients: &[f64]) -> Block {
         let (axes, dimension) = (self.axis_names(), self.chart.domain.dimension());
-        let columns = names
-            .iter()
-            .flat_map(|name| axes.iter().map(move |axis| format!("d{name}_d{axis}")));
+        let columns = names.iter().flat_map(|name| axes.iter().map(move |axis| format!("d{name}_d{axis}")));
         let cell = |column: usize, vectors: &[f64], gradient: &[f64]| {
             let (output, axis) = (column / axes.len(), column % axes.len());
             let vector = &vectors[axis * dimension..][..dimension];
@@ -124,8 +116,7 @@ impl Queries {
         let each_row = rows.par_chunks_mut(columns.len().max(1)).enumerate();
         each_row.for_each_init(scratch, |(site, vectors), (row, cells)| {
             site.given.clear();
-            site.given
-                .extend(self.given.columns.iter().map(|column| column.numbers[row]));
+            site.given.extend(self.given.columns.iter().map(|column| column.numbers[row]));
             site.point.clear();
             site.point.extend(&self.points[row * length..][..length]);
             self.chart.axis_vectors(&families, site, vectors);
@@ -145,9 +136,7 @@ fn along(vector: &[f64], components: &[f64], stride: usize) -> f64 {
 
 fn quaternions(name: &str, matrices: &[f64]) -> Block {
     assert_eq!(matrices.len() % 9, 0, "expected n × 9 matrix entries");
-    let rows = matrices
-        .par_chunks_exact(9)
-        .flat_map_iter(|matrix| So3::to_quaternion(&leading(matrix)));
+    let rows = matrices.par_chunks_exact(9).flat_map_iter(|matrix| So3::to_quaternion(&leading(matrix)));
     let names = QUATERNION.map(|part| format!("{name}_{part}"));
     (names.into(), rows.collect())
 }

@@ -83,11 +83,7 @@ impl Error {
 
 impl From<Cause> for Error {
     fn from(cause: Cause) -> Self {
-        Self {
-            file: None,
-            place: None,
-            cause,
-        }
+        Self { file: None, place: None, cause }
     }
 }
 
@@ -122,14 +118,8 @@ impl fmt::Display for Error {
 pub(crate) fn quoted(text: &str) -> String {
     const LONGEST: usize = 40;
     let shown = text.chars().take(LONGEST);
-    let shown: String = shown
-        .map(|c| if c.is_control() { ' ' } else { c })
-        .collect();
-    let more = if text.chars().nth(LONGEST).is_some() {
-        "..."
-    } else {
-        ""
-    };
+    let shown: String = shown.map(|c| if c.is_control() { ' ' } else { c }).collect();
+    let more = if text.chars().nth(LONGEST).is_some() { "..." } else { "" };
     format!("`{shown}{more}`")
 }
 
@@ -137,11 +127,7 @@ pub(crate) fn quoted(text: &str) -> String {
 pub(crate) fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     const MOST: usize = 20;
     let mut names = names.into_iter();
-    let shown: Vec<_> = names
-        .by_ref()
-        .take(MOST)
-        .map(|name| quoted(name.as_ref()))
-        .collect();
+    let shown: Vec<_> = names.by_ref().take(MOST).map(|name| quoted(name.as_ref())).collect();
     match names.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),

@@ -73,11 +73,7 @@ impl<'a> Source<'a> {
         if bytes.is_empty() {
             return Err(Error::format("the file is empty"));
         }
-        Ok(Self {
-            path,
-            bytes,
-            stored_size,
-        })
+        Ok(Self { path, bytes, stored_size })
     }
 
     pub fn text(&self) -> Cow<'_, str> {
@@ -87,10 +83,7 @@ impl<'a> Source<'a> {
     /// The file's name in lower case, without `.gz`.
     pub fn name(&self) -> String {
         let name = self.path.file_name().unwrap_or_default();
-        name.to_string_lossy()
-            .to_lowercase()
-            .trim_end_matches(".gz")
-            .to_owned()
+        name.to_string_lossy().to_lowercase().trim_end_matches(".gz").to_owned()
     }
 }
 
@@ -104,9 +97,7 @@ fn gunzip(compressed: &[u8]) -> Result<Vec<u8>> {
             .by_ref()
             .take(STEP)
             .read_to_end(&mut bytes)
-            .map_err(|error| {
-                Error::format(format!("the gzip data is damaged or cut short ({error})"))
-            })?;
+            .map_err(|error| Error::format(format!("the gzip data is damaged or cut short ({error})")))?;
         if read == 0 {
             return Ok(bytes);
         }
@@ -147,9 +138,8 @@ fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) ->
         None => std::path::absolute(path)?,
     };
     let folder = target.parent().unwrap_or(&target);
-    let partial = tempfile::Builder::new()
-        .prefix(".partial-")
-        .make_in(folder, |path| File::create_new(path))?;
+    let partial =
+        tempfile::Builder::new().prefix(".partial-").make_in(folder, |path| File::create_new(path))?;
     if let Some(metadata) = existing {
         partial.as_file().set_permissions(metadata.permissions())?;
     }

@@ -41,9 +41,7 @@ pub(crate) fn check_columns(count: usize) -> crate::Result<()> {
 
 /// Refuses data that grows from `compressed` to `expanded` bytes as no real data does.
 pub(crate) fn check_expansion(compressed: usize, expanded: usize) -> crate::Result<()> {
-    let allowed = compressed
-        .saturating_mul(MAX_EXPANSION_RATIO)
-        .saturating_add(FREE_EXPANSION);
+    let allowed = compressed.saturating_mul(MAX_EXPANSION_RATIO).saturating_add(FREE_EXPANSION);
     if expanded > allowed.min(MAX_BYTES) {
         return Err(crate::Error::limit(format!(
             "the data expands past the limit of {} MiB plus {MAX_EXPANSION_RATIO} times its \

@@ -41,42 +41,23 @@ impl Queries {
     }
 
     fn read(table: &Table, domain: &Domain) -> Result<Self> {
-        let reading = Reading {
-            on: Some(On::Domain(domain.clone())),
-            ..Reading::default()
-        };
+        let reading = Reading { on: Some(On::Domain(domain.clone())), ..Reading::default() };
         let (chart, columns) = Chart::find(&mut Finder::new(table), &reading, &mut Vec::new())?;
         let length = domain.point_length();
         let mut points = vec![0.0; table.len() * length];
-        let tasks = points
-            .par_chunks_mut(ROWS_PER_TASK * length)
-            .enumerate()
-            .map(|(task, points)| {
-                let mut site = Site::default();
-                for (row, point) in (task * ROWS_PER_TASK..).zip(points.chunks_exact_mut(length)) {
-                    let given = columns.iter().map(|column| column[row]);
-                    chart
-                        .locate(given, &mut site)
-                        .map_err(|error| error.at(table.place(row)))?;
-                    point.copy_from_slice(&site.point);
-                }
-                Ok(())
-            });
-        tasks
-            .collect::<Vec<_>>()
-            .into_iter()
-            .collect::<Result<()>>()?;
-        let given = Table::from_columns(
-            chart
-                .names
-                .iter()
-                .zip(columns.iter().map(|column| column.to_vec())),
-        )?;
-        Ok(Self {
-            points,
-            chart,
-            given,
-        })
+        let tasks = points.par_chunks_mut(ROWS_PER_TASK * length).enumerate().map(|(task, points)| {
+            let mut site = Site::default();
+            for (row, point) in (task * ROWS_PER_TASK..).zip(points.chunks_exact_mut(length)) {
+                let given = columns.iter().map(|column| column[row]);
+                chart.locate(given, &mut site).map_err(|error| error.at(table.place(row)))?;
+                point.copy_from_slice(&site.point);
+            }
+            Ok(())
+        });
+        tasks.collect::<Vec<_>>().into_iter().collect::<Result<()>>()?;
+        let given =
+            Table::from_columns(chart.names.iter().zip(columns.iter().map(|column| column.to_vec())))?;
+        Ok(Self { points, chart, given })
     }
 
     /// The number of points.

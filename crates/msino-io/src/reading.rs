@@ -74,10 +74,7 @@ impl On {
                 }
             }
             _ => {
-                return Err(Error::layout(format!(
-                    "{} is not a domain: {CHOICES}",
-                    quoted(text)
-                )));
+                return Err(Error::layout(format!("{} is not a domain: {CHOICES}", quoted(text))));
             }
         })
     }

@@ -109,16 +109,9 @@ impl Samples {
     /// Adds n × d × m gradient labels, in the frame at each point.
     pub fn with_gradients(self, gradients: Vec<f64>) -> Result<Self> {
         if self.hessians.is_some() && self.directions.is_some() {
-            return Err(Error::layout(
-                "gradients in the frame cannot join Hessians along other directions",
-            ));
+            return Err(Error::layout("gradients in the frame cannot join Hessians along other directions"));
         }
-        Self {
-            gradients: Some(gradients),
-            directions: None,
-            ..self
-        }
-        .validated()
+        Self { gradients: Some(gradients), directions: None, ..self }.validated()
     }
 
     /// Adds n × m Laplacian labels.
@@ -135,11 +128,7 @@ impl Samples {
 
     /// Adds a weight for each sample.
     pub fn with_weights(self, weights: Vec<f64>) -> Result<Self> {
-        Self {
-            weights: Some(weights),
-            ..self
-        }
-        .validated()
+        Self { weights: Some(weights), ..self }.validated()
     }
 
     /// The number of samples.
@@ -165,8 +154,7 @@ impl Samples {
             picked
         }
         let (dimension, outputs) = (self.domain.dimension(), self.names.len());
-        let pick_some =
-            |rows: &Option<Vec<f64>>, width| rows.as_ref().map(|rows| pick(rows, width, indices));
+        let pick_some = |rows: &Option<Vec<f64>>, width| rows.as_ref().map(|rows| pick(rows, width, indices));
         Self {
             domain: self.domain.clone(),
             names: self.names.clone(),

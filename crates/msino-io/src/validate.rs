@@ -22,39 +22,17 @@ impl Samples {
     pub(crate) fn validate_arrays(&self) -> Result<()> {
         let (count, dimension, outputs) = (self.len(), self.domain.dimension(), self.names.len());
         if self.is_empty() || outputs == 0 {
-            return Err(Error::layout(
-                "there must be at least one sample and one output",
-            ));
+            return Err(Error::layout("there must be at least one sample and one output"));
         }
         let finite: fn(f64) -> bool = f64::is_finite;
         let label: fn(f64) -> bool = |label| !label.is_infinite();
         let arrays = [
-            (
-                "points",
-                Some(&self.points),
-                self.domain.point_length(),
-                finite,
-            ),
+            ("points", Some(&self.points), self.domain.point_length(), finite),
             ("values", Some(&self.values), outputs, label),
-            (
-                "gradients",
-                self.gradients.as_ref(),
-                dimension * outputs,
-                label,
-            ),
+            ("gradients", self.gradients.as_ref(), dimension * outputs, label),
             ("Laplacians", self.laplacians.as_ref(), outputs, label),
-            (
-                "Hessians",
-                self.hessians.as_ref(),
-                dimension * dimension * outputs,
-                label,
-            ),
-            (
-                "directions",
-                self.directions.as_ref(),
-                dimension * dimension,
-                finite,
-            ),
+            ("Hessians", self.hessians.as_ref(), dimension * dimension * outputs, label),
+            ("directions", self.directions.as_ref(), dimension * dimension, finite),
             ("weights", self.weights.as_ref(), 1, is_weight),
         ];
         for (name, numbers, width, is_valid) in arrays {
@@ -65,17 +43,8 @@ impl Samples {
                 return Err(Error::value(message).at(Place::Row(index / width)));
             }
         }
-        check_length(
-            "groups",
-            self.groups.as_ref().map_or(count, Vec::len),
-            count,
-            1,
-        )?;
-        if self
-            .weights
-            .as_ref()
-            .is_some_and(|weights| weights.iter().all(|&weight| weight == 0.0))
-        {
+        check_length("groups", self.groups.as_ref().map_or(count, Vec::len), count, 1)?;
+        if self.weights.as_ref().is_some_and(|weights| weights.iter().all(|&weight| weight == 0.0)) {
             return Err(Error::value("every weight is zero"));
         }
         Ok(())
@@ -98,17 +67,12 @@ impl Samples {
                 (Domain::Torus(_), _) | (_, None) => true,
                 (_, Some(manifold)) => {
                     projected.copy_from_slice(point);
-                    manifold
-                        .project(&mut projected)
-                        .map_err(|error| refuse(error.to_string()))?;
+                    manifold.project(&mut projected).map_err(|error| refuse(error.to_string()))?;
                     is_near(point, &projected)
                 }
             };
             if !inside {
-                return Err(refuse(format!(
-                    "{point:?} is not a point of the {}",
-                    space.name()
-                )));
+                return Err(refuse(format!("{point:?} is not a point of the {}", space.name())));
             }
         }
         Ok(())
@@ -123,9 +87,7 @@ impl Samples {
         }
         let (dimension, outputs) = (self.domain.dimension(), self.names.len());
         let is_symmetric = |hessian: &[f64]| {
-            let largest = hessian
-                .iter()
-                .fold(0.0_f64, |largest, entry| largest.max(entry.abs()));
+            let largest = hessian.iter().fold(0.0_f64, |largest, entry| largest.max(entry.abs()));
             hessian.iter().enumerate().all(|(slot, entry)| {
                 let (row, column) = (slot / outputs / dimension, slot / outputs % dimension);
                 let mirror = hessian[(column * dimension + row) * outputs + slot % outputs];
@@ -141,9 +103,7 @@ impl Samples {
             return Ok(());
         }
         if self.names.len() != 9 {
-            return Err(Error::layout(
-                "a rotation must be the only value, as nine outputs",
-            ));
+            return Err(Error::layout("a rotation must be the only value, as nine outputs"));
         }
         if self.gradients.is_some() || self.laplacians.is_some() || self.hessians.is_some() {
             return Err(Error::layout("a rotation can have only values as labels"));
@@ -158,10 +118,7 @@ impl Samples {
 }
 
 fn is_near(given: &[f64], projected: &[f64]) -> bool {
-    given
-        .iter()
-        .zip(projected)
-        .all(|(given, near)| (given - near).abs() <= ROUNDING)
+    given.iter().zip(projected).all(|(given, near)| (given - near).abs() <= ROUNDING)
 }
 
 fn check_rows<'a>(
@@ -179,8 +136,7 @@ pub(crate) fn is_weight(weight: f64) -> bool {
 
 fn check_length(name: &str, found: usize, count: usize, width: usize) -> Result<()> {
     if found != count * width {
-        let message =
-            format!("the {name} hold {found} numbers, not {width} for each of {count} samples");
+        let message = format!("the {name} hold {found} numbers, not {width} for each of {count} samples");
         return Err(Error::layout(message));
     }
     Ok(())

@@ -65,10 +65,9 @@ impl DeviceChoice {
     pub fn open(self) -> Result<Processor> {
         match self {
             Self::Cpu => Ok(Processor::cpu()),
-            Self::Auto => Ok(Processor::gpus()
-                .into_iter()
-                .find(|gpu| !gpu.is_emulated)
-                .unwrap_or_else(Processor::cpu)),
+            Self::Auto => {
+                Ok(Processor::gpus().into_iter().find(|gpu| !gpu.is_emulated).unwrap_or_else(Processor::cpu))
+            }
             Self::Gpu => Processor::gpus().into_iter().next().ok_or_else(|| {
                 let cause = if cfg!(feature = "wgpu") {
                     "no graphics adapter was found"
@@ -81,16 +80,10 @@ impl DeviceChoice {
     }
 }
 
-pub(crate) fn upload<const D: usize>(
-    numbers: Vec<f32>,
-    shape: [usize; D],
-    device: &Device,
-) -> Tensor<D> {
+pub(crate) fn upload<const D: usize>(numbers: Vec<f32>, shape: [usize; D], device: &Device) -> Tensor<D> {
     Tensor::from_data(TensorData::new(numbers, shape), device)
 }
 
 pub(crate) fn download<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>> {
-    tensor
-        .try_into_vec_as()
-        .map_err(|error| Error::Device(format!("the device failed: {error}")))
+    tensor.try_into_vec_as().map_err(|error| Error::Device(format!("the device failed: {error}")))
 }

@@ -2,9 +2,7 @@
 
 use std::{f64::consts::PI, fmt, str::FromStr, sync::Arc};
 
-use msino_geometry::{
-    Domain, Eigenfunctions, Embedding, Encoding, FourierFeatures, SphericalHarmonics,
-};
+use msino_geometry::{Domain, Eigenfunctions, Embedding, Encoding, FourierFeatures, SphericalHarmonics};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
@@ -32,9 +30,7 @@ impl FromStr for EncodingChoice {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (name, size) = text
-            .split_once(':')
-            .map_or((text, None), |(name, size)| (name, Some(size)));
+        let (name, size) = text.split_once(':').map_or((text, None), |(name, size)| (name, Some(size)));
         match (name, size.map(str::parse).transpose()) {
             ("none", Ok(None)) => Ok(Self::None),
             ("harmonics", Ok(degree)) => Ok(Self::Harmonics(degree.unwrap_or(8))),
@@ -84,11 +80,7 @@ pub(crate) enum Encoder {
 impl Encoder {
     /// `frequency` and `seed` shape the waves of a Fourier encoding.
     pub fn new(choice: EncodingChoice, domain: &Domain, frequency: f64, seed: u64) -> Result<Self> {
-        let refuse = |need: String| {
-            Err(Error::Settings(format!(
-                "the encoding {choice} needs {need}"
-            )))
-        };
+        let refuse = |need: String| Err(Error::Settings(format!("the encoding {choice} needs {need}")));
         match (choice, domain.space()) {
             (EncodingChoice::None, _) => Ok(Self::None),
             (EncodingChoice::Harmonics(degree @ 1..=MOST_DEGREE), Domain::Sphere(sphere))
@@ -96,23 +88,21 @@ impl Encoder {
             {
                 Ok(Self::Harmonics(SphericalHarmonics::new(degree)?.into()))
             }
-            (EncodingChoice::Harmonics(_), _) => refuse(format!(
-                "the ordinary sphere and a degree from 1 to {MOST_DEGREE}"
-            )),
-            (
-                EncodingChoice::Eigenfunctions(count @ 1..=MOST_FEATURES),
-                Domain::Surface(surface),
-            ) => Ok(Self::Eigenfunctions(
-                Eigenfunctions::new(surface.clone(), surface.eigenpairs(count)?)?.into(),
-            )),
-            (EncodingChoice::Eigenfunctions(_), _) => refuse(format!(
-                "a mesh or cloud and a count from 1 to {MOST_FEATURES}"
-            )),
+            (EncodingChoice::Harmonics(_), _) => {
+                refuse(format!("the ordinary sphere and a degree from 1 to {MOST_DEGREE}"))
+            }
+            (EncodingChoice::Eigenfunctions(count @ 1..=MOST_FEATURES), Domain::Surface(surface)) => {
+                Ok(Self::Eigenfunctions(
+                    Eigenfunctions::new(surface.clone(), surface.eigenpairs(count)?)?.into(),
+                ))
+            }
+            (EncodingChoice::Eigenfunctions(_), _) => {
+                refuse(format!("a mesh or cloud and a count from 1 to {MOST_FEATURES}"))
+            }
             (EncodingChoice::Fourier(count @ 1..=MOST_FEATURES), _) => {
                 let inputs = domain.embedding_dimension();
                 Ok(Self::Fourier(
-                    FourierFeatures::new(inputs, count, frequency / (inputs as f64).sqrt(), seed)?
-                        .into(),
+                    FourierFeatures::new(inputs, count, frequency / (inputs as f64).sqrt(), seed)?.into(),
                 ))
             }
             (EncodingChoice::Fourier(_), _) => refuse(format!("a count from 1 to {MOST_FEATURES}")),

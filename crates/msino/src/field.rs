@@ -4,7 +4,7 @@ use std::{fmt, path::Path, sync::Arc};
 
 use burn::tensor::Device;
 use msino_burn::Architecture;
-use msino_geometry::{Coverage, Domain, Embedding};
+use msino_geometry::{Coverage, Domain};
 use msino_io::Samples;
 use serde::{Deserialize, Serialize};
 
@@ -35,12 +35,7 @@ pub struct Field {
 
 impl fmt::Debug for Field {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            formatter,
-            "Field of {:?} on {}",
-            self.names(),
-            self.domain().name()
-        )
+        write!(formatter, "Field of {:?} on {}", self.names(), self.domain().name())
     }
 }
 
@@ -58,10 +53,7 @@ impl Field {
 
     /// The same field, predicting on another device.
     pub fn to_device(self, device: &Device) -> Self {
-        Self {
-            device: device.clone(),
-            ..self
-        }
+        Self { device: device.clone(), ..self }
     }
 
     /// The space that the field lives on.
@@ -71,9 +63,7 @@ impl Field {
 
     /// The value columns of a table that this field predicts.
     pub fn value_columns(&self) -> Vec<String> {
-        self.rotation
-            .clone()
-            .map_or_else(|| self.names(), |name| vec![name])
+        self.rotation.clone().map_or_else(|| self.names(), |name| vec![name])
     }
 
     /// How many networks the field averages.
@@ -83,10 +73,7 @@ impl Field {
 
     /// The outputs' names.
     pub fn names(&self) -> Vec<String> {
-        self.outputs
-            .iter()
-            .map(|output| output.name.clone())
-            .collect()
+        self.outputs.iter().map(|output| output.name.clone()).collect()
     }
 
     /// Each network's shape.
@@ -101,36 +88,41 @@ impl Field {
 
     /// The errors against labelled samples of the same domain and outputs.
     pub fn evaluate(&self, samples: &Samples) -> Result<Scores> {
-        check_alike(samples, self.domain(), &self.names())?;
-        let derivatives = Derivatives {
-            gradient: samples.gradients.is_some(),
-            ..Derivatives::NONE
-        };
-        Ok(Scores::new(
-            samples,
-            &self.predict(&samples.points, derivatives)?,
-        ))
+        check_alike(samples, self.domain(), &self.names(), &self.rotation)?;
+        let derivatives = Derivatives { gradient: samples.gradients.is_some(), ..Derivatives::NONE };
+        Ok(Scores::new(samples, &self.predict(&samples.points, derivatives)?))
     }
 }
 
 /// Refuses samples that are malformed, or of another domain or other outputs.
-pub(crate) fn check_alike(samples: &Samples, domain: &Domain, names: &[String]) -> Result<()> {
+pub(crate) fn check_alike(
+    samples: &Samples,
+    domain: &Domain,
+    names: &[String],
+    rotation: &Option<String>,
+) -> Result<()> {
     samples.validate()?;
-    let describe = |domain: &Domain, outputs: usize| {
-        format!(
-            "{outputs} output(s) on {} of dimension {}",
-            domain.name(),
-            domain.dimension()
-        )
-    };
-    let (given, expected) = (
-        describe(&samples.domain, samples.names.len()),
-        describe(domain, names.len()),
-    );
-    if given == expected {
-        return Ok(());
+    let is_same_domain = samples.domain.name() == domain.name()
+        && match samples.domain.surface().zip(domain.surface()) {
+            Some((given, own)) => given.vertices() == own.vertices() && given.triangles() == own.triangles(),
+            None => serde_json::to_value(&samples.domain).ok() == serde_json::to_value(domain).ok(),
+        };
+    if !is_same_domain {
+        let (given, own) = (samples.domain.name(), domain.name());
+        return Err(Error::Data(format!(
+            "the samples' {given} is not the model's {own}: it differs in kind, shape or size"
+        )));
     }
-    Err(Error::Data(format!(
-        "the samples have {given}, but the model has {expected}"
-    )))
+    // Other names may stand for the model's, but not its own names in another order.
+    let is_misplaced = |(given, own): (&String, &String)| given != own && names.contains(given);
+    if samples.names.len() != names.len()
+        || samples.rotation.is_some() != rotation.is_some()
+        || samples.names.iter().zip(names).any(is_misplaced)
+    {
+        return Err(Error::Data(format!(
+            "the samples' values are {:?}, but the model's are {names:?}",
+            samples.names
+        )));
+    }
+    Ok(())
 }

@@ -9,8 +9,8 @@ use crate::encoding::Encoder;
 
 /// The mean square of a standardised input, which is that of a coordinate on the unit sphere.
 const MEAN_SQUARE: f64 = 1.0 / 3.0;
-/// Points that the scaling is measured on.
-const MOST_MEASURED: usize = 1 << 16;
+/// The scaling is measured on as many points as have this many numbers in their seeds.
+const MOST_MEASURED: usize = 1 << 23;
 
 /// The units in which the data has size one, so that nothing depends on the user's.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,7 +27,7 @@ impl Scaling {
     pub fn measure(domain: &Domain, points: &[f64], balance_factors: bool) -> Self {
         let (dimension, width) = (domain.dimension(), domain.embedding_dimension());
         let points = points.par_chunks(domain.point_length());
-        let stride = points.len().div_ceil(MOST_MEASURED) | 1;
+        let stride = (points.len() * (dimension + 2) * width).div_ceil(MOST_MEASURED) | 1;
         let seeds: Vec<Vec<f64>> = points
             .step_by(stride)
             .map(|point| {
@@ -40,23 +40,15 @@ impl Scaling {
             seeds.iter().map(|seeds| function(seeds)).sum::<f64>() / seeds.len() as f64
         };
         // Offsets from the first point keep a constant coordinate exact.
-        let centers: Vec<f64> = (0..width)
-            .map(|column| seeds[0][column] + mean(&|row| row[column] - seeds[0][column]))
-            .collect();
+        let centers: Vec<f64> =
+            (0..width).map(|column| seeds[0][column] + mean(&|row| row[column] - seeds[0][column])).collect();
 
         let (mut spreads, mut lengths) = (Vec::new(), Vec::new());
         for factor in domain.factors() {
             let columns = || factor.coordinates.clone();
-            let variance = mean(&|row| {
-                columns()
-                    .map(|column| (row[column] - centers[column]).powi(2))
-                    .sum()
-            });
+            let variance = mean(&|row| columns().map(|column| (row[column] - centers[column]).powi(2)).sum());
             let stretch = mean(&|row| {
-                let tangents = factor
-                    .axes
-                    .clone()
-                    .flat_map(|axis| &row[(1 + axis) * width..][columns()]);
+                let tangents = factor.axes.clone().flat_map(|axis| &row[(1 + axis) * width..][columns()]);
                 tangents.map(|number| number * number).sum::<f64>() / factor.axes.len() as f64
             });
             let usable = |number: f64| if number.is_normal() { number } else { 1.0 };
@@ -68,11 +60,7 @@ impl Scaling {
             spreads.push(spread);
             lengths.extend(factor.axes.clone().map(|_| length));
         }
-        Self {
-            centers,
-            spreads,
-            lengths,
-        }
+        Self { centers, spreads, lengths }
     }
 
     /// The [basis](Basis) of frame vectors, each of its axis's length.
@@ -88,15 +76,7 @@ impl Scaling {
 
 fn diagonal(entries: &[f64]) -> Vec<f64> {
     let size = entries.len();
-    (0..size * size)
-        .map(|at| {
-            if at % (size + 1) == 0 {
-                entries[at / size]
-            } else {
-                0.0
-            }
-        })
-        .collect()
+    (0..size * size).map(|at| if at % (size + 1) == 0 { entries[at / size] } else { 0.0 }).collect()
 }
 
 /// The d tangent vectors along which a jet differentiates.
@@ -143,31 +123,18 @@ impl Inputs {
 
     /// The standardised coordinates of each point, without its encoding.
     pub fn coordinates(&self, points: &[f64]) -> Vec<f32> {
-        Self {
-            encoder: Encoder::None,
-            ..self.clone()
-        }
-        .in_frame(points, Channels::VALUE)
+        Self { encoder: Encoder::None, ..self.clone() }.in_frame(points, Channels::VALUE)
     }
 
     /// Seeds, `[points, channels, width]`, along the frame and per [`Scaling::length`].
     pub fn in_frame(&self, points: &[f64], channels: Channels) -> Vec<f32> {
         let (dimension, length) = (self.domain.dimension(), self.scaling.length());
         let lengths = &vec![length; dimension];
-        let basis = Basis {
-            vectors: &diagonal(lengths),
-            lengths,
-        };
-        let (points, row) = (
-            points.par_chunks(self.domain.point_length()),
-            channels.count() * self.width(),
-        );
+        let basis = Basis { vectors: &diagonal(lengths), lengths };
+        let (points, row) = (points.par_chunks(self.domain.point_length()), channels.count() * self.width());
         let mut seeds = vec![0.0; points.len() * row];
         let rows = seeds.par_chunks_mut(row).zip(points).with_min_len(256);
-        rows.for_each_init(
-            || self.seeder(),
-            |seeder, (seeds, point)| seeder.write(point, basis, seeds),
-        );
+        rows.for_each_init(|| self.seeder(), |seeder, (seeds, point)| seeder.write(point, basis, seeds));
         seeds
     }
 }
@@ -178,18 +145,11 @@ fn change_basis(raw: &[f64], width: usize, basis: Basis, seeds: &mut [f64]) {
     seeds.fill(0.0);
     seeds[..width].copy_from_slice(&raw[..width]);
     seeds[(dimension + 1) * width..].copy_from_slice(&raw[laplacian..]);
-    for (row, vector) in seeds[width..]
-        .chunks_mut(width)
-        .zip(basis.vectors.chunks(dimension))
-    {
-        for (tangent, &component) in raw[width..laplacian]
-            .chunks(width)
-            .zip(vector)
-            .filter(|pair| *pair.1 != 0.0)
+    for (row, vector) in seeds[width..].chunks_mut(width).zip(basis.vectors.chunks(dimension)) {
+        for (tangent, &component) in
+            raw[width..laplacian].chunks(width).zip(vector).filter(|pair| *pair.1 != 0.0)
         {
-            row.iter_mut()
-                .zip(tangent)
-                .for_each(|(sum, number)| *sum += component * number);
+            row.iter_mut().zip(tangent).for_each(|(sum, number)| *sum += component * number);
         }
     }
 }
@@ -197,14 +157,8 @@ fn change_basis(raw: &[f64], width: usize, basis: Basis, seeds: &mut [f64]) {
 impl Seeder<'_> {
     /// Writes as many channels as `seeds` holds.
     pub fn write(&mut self, point: &[f64], basis: Basis, seeds: &mut [f32]) {
-        let Inputs {
-            domain, encoder, ..
-        } = self.inputs;
-        let (dimension, width, encoded) = (
-            domain.dimension(),
-            domain.embedding_dimension(),
-            encoder.width(),
-        );
+        let Inputs { domain, encoder, .. } = self.inputs;
+        let (dimension, width, encoded) = (domain.dimension(), domain.embedding_dimension(), encoder.width());
         let laplacian_row = dimension + 1;
         let raw = &mut self.raw[..(dimension + 2) * width];
         domain.seeds(point, raw);
@@ -236,12 +190,8 @@ impl Seeder<'_> {
         seeds: &mut [f32],
     ) {
         // Fourth-order differences in f64 are exact to f32: (step, first, second derivative's weight).
-        const STENCIL: [(f64, f64, f64); 4] = [
-            (-2.0, 1.0, -1.0),
-            (-1.0, -8.0, 16.0),
-            (1.0, 8.0, 16.0),
-            (2.0, -1.0, -1.0),
-        ];
+        const STENCIL: [(f64, f64, f64); 4] =
+            [(-2.0, 1.0, -1.0), (-1.0, -8.0, 16.0), (1.0, 8.0, 16.0), (2.0, -1.0, -1.0)];
         const STEP: f64 = 5e-3;
         let (dimension, width) = (manifold.dimension(), manifold.embedding_dimension());
         let (raw, mut reached) = (&mut self.raw[..(dimension + 2) * width], point.to_vec());
@@ -249,10 +199,7 @@ impl Seeder<'_> {
         self.coordinates.fill(0.0);
         self.coordinates[..width].copy_from_slice(&raw[..width]);
         for (multiple, first, second) in STENCIL {
-            let tangent: Vec<f64> = velocity
-                .iter()
-                .map(|component| component * multiple * STEP)
-                .collect();
+            let tangent: Vec<f64> = velocity.iter().map(|component| component * multiple * STEP).collect();
             manifold.exp(point, &tangent, &mut reached);
             manifold.seeds(&reached, raw);
             for (column, position) in raw[..width].iter().enumerate() {
@@ -266,55 +213,28 @@ impl Seeder<'_> {
 
     /// Standardises and encodes the first `tangents` + 2 rows of the coordinates.
     fn finish(&mut self, tangents: usize, seeds: &mut [f32]) {
-        let Inputs {
-            domain,
-            scaling,
-            encoder,
-        } = self.inputs;
+        let Inputs { domain, scaling, encoder } = self.inputs;
         let (rows, width, encoded) = (tangents + 2, domain.embedding_dimension(), encoder.width());
         if let Encoder::Harmonics(harmonics) = encoder {
             let on_sphere = self.coordinates.chunks(width).flat_map(|row| &row[..3]);
-            self.raw
-                .iter_mut()
-                .zip(on_sphere)
-                .for_each(|(to, from)| *to = *from);
-            harmonics.encode(
-                tangents,
-                &self.raw[..rows * 3],
-                &mut self.features[..rows * encoded],
-            );
+            self.raw.iter_mut().zip(on_sphere).for_each(|(to, from)| *to = *from);
+            harmonics.encode(tangents, &self.raw[..rows * 3], &mut self.features[..rows * encoded]);
         }
-        self.coordinates
-            .iter_mut()
-            .zip(&scaling.centers)
-            .for_each(|(number, center)| *number -= center);
+        self.coordinates.iter_mut().zip(&scaling.centers).for_each(|(number, center)| *number -= center);
         for (factor, spread) in self.factors.iter().zip(&scaling.spreads) {
             for row in self.coordinates.chunks_mut(width) {
-                row[factor.coordinates.clone()]
-                    .iter_mut()
-                    .for_each(|number| *number /= spread);
+                row[factor.coordinates.clone()].iter_mut().for_each(|number| *number /= spread);
             }
         }
         if let Encoder::Fourier(waves) = encoder {
-            waves.encode(
-                tangents,
-                &self.coordinates[..rows * width],
-                &mut self.features[..rows * encoded],
-            );
+            waves.encode(tangents, &self.coordinates[..rows * width], &mut self.features[..rows * encoded]);
         }
 
         let gain = (MEAN_SQUARE / encoder.mean_square()).sqrt();
         for (channel, row) in seeds.chunks_mut(width + encoded).enumerate() {
-            let features = self.features[channel * encoded..][..encoded]
-                .iter()
-                .map(|number| number * gain);
-            let numbers = self.coordinates[channel * width..][..width]
-                .iter()
-                .copied()
-                .chain(features);
-            row.iter_mut()
-                .zip(numbers)
-                .for_each(|(to, from)| *to = from as f32);
+            let features = self.features[channel * encoded..][..encoded].iter().map(|number| number * gain);
+            let numbers = self.coordinates[channel * width..][..width].iter().copied().chain(features);
+            row.iter_mut().zip(numbers).for_each(|(to, from)| *to = from as f32);
         }
     }
 }

@@ -7,9 +7,7 @@ use std::{collections::HashMap, error::Error as StandardError, fs, path::Path, s
 use burn::tensor::Device;
 use bytemuck::{Pod, cast_slice, pod_collect_to_vec};
 use msino_burn::Architecture;
-use msino_geometry::{
-    Coverage, Domain, Eigenfunctions, Eigenpairs, Embedding, FourierFeatures, Surface,
-};
+use msino_geometry::{Coverage, Domain, Eigenfunctions, Eigenpairs, Embedding, FourierFeatures, Surface};
 use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 use serde::{Deserialize, Serialize};
 
@@ -50,42 +48,20 @@ fn checksum(mut tensors: Vec<(&str, &[u8])>) -> u32 {
 }
 
 pub(crate) fn save(field: &Field, path: &Path) -> Result<()> {
-    let bytes = encode(field).map_err(|cause| Error::Model {
-        path: path.into(),
-        cause: cause.to_string(),
-    })?;
-    Ok(msino_io::write_atomically(path, |file| {
-        file.write_all(&bytes)
-    })?)
+    let bytes =
+        encode(field).map_err(|cause| Error::Model { path: path.into(), cause: cause.to_string() })?;
+    Ok(msino_io::write_atomically(path, |file| file.write_all(&bytes))?)
 }
 
 fn encode(field: &Field) -> Outcome<Vec<u8>> {
-    let Inputs {
-        domain,
-        scaling,
-        encoder,
-    } = &field.inputs;
+    let Inputs { domain, scaling, encoder } = &field.inputs;
     let surface = domain.space().surface();
-    let (sites, bounds, width) = (
-        field.coverage.sites(),
-        field.coverage.bounds(),
-        field.coverage.width(),
-    );
+    let (sites, bounds, width) = (field.coverage.sites(), field.coverage.bounds(), field.coverage.width());
     // Each tensor's name, element type, columns and bytes.
     let mut tensors: Vec<(&str, Dtype, usize, &[u8])> = vec![
-        (
-            "parameters",
-            Dtype::F32,
-            field.architecture.parameter_count(),
-            cast_slice(&field.parameters),
-        ),
+        ("parameters", Dtype::F32, field.architecture.parameter_count(), cast_slice(&field.parameters)),
         ("coverage_sites", Dtype::F32, width + 1, cast_slice(&sites)),
-        (
-            "coverage_bounds",
-            Dtype::F32,
-            bounds.len() / width,
-            cast_slice(&bounds),
-        ),
+        ("coverage_bounds", Dtype::F32, bounds.len() / width, cast_slice(&bounds)),
     ];
     if let Some(surface) = surface {
         tensors.push(("vertices", Dtype::F64, 3, cast_slice(surface.vertices())));
@@ -102,12 +78,7 @@ fn encode(field: &Field) -> Outcome<Vec<u8>> {
         Encoder::Eigenfunctions(eigenfunctions) => {
             let Eigenpairs { values, vectors } = eigenfunctions.eigenpairs();
             tensors.push(("eigenvalues", Dtype::F64, 1, cast_slice(values)));
-            tensors.push((
-                "eigenvectors",
-                Dtype::F64,
-                values.len(),
-                cast_slice(vectors),
-            ));
+            tensors.push(("eigenvectors", Dtype::F64, values.len(), cast_slice(vectors)));
         }
     }
     let description = Description {
@@ -119,37 +90,20 @@ fn encode(field: &Field) -> Outcome<Vec<u8>> {
         outputs: field.outputs.clone(),
         rotation: field.rotation.clone(),
         architecture: field.architecture,
-        checksum: checksum(
-            tensors
-                .iter()
-                .map(|&(name, _, _, bytes)| (name, bytes))
-                .collect(),
-        ),
+        checksum: checksum(tensors.iter().map(|&(name, _, _, bytes)| (name, bytes)).collect()),
     };
     let views = tensors.into_iter().map(|(name, dtype, columns, bytes)| {
         let rows = bytes.len() * 8 / dtype.bitsize() / columns;
         Ok((name, TensorView::new(dtype, vec![rows, columns], bytes)?))
     });
     let metadata = HashMap::from([(KEY.to_owned(), serde_json::to_string(&description)?)]);
-    Ok(safetensors::serialize(
-        views.collect::<Outcome<Vec<_>>>()?,
-        Some(metadata),
-    )?)
+    Ok(safetensors::serialize(views.collect::<Outcome<Vec<_>>>()?, Some(metadata))?)
 }
 
 pub(crate) fn load(path: &Path) -> Result<Field> {
-    let path = if path.is_dir() {
-        path.join("model.safetensors")
-    } else {
-        path.into()
-    };
-    let field = fs::read(&path)
-        .map_err(Into::into)
-        .and_then(|bytes| decode(&bytes));
-    field.map_err(|cause| Error::Model {
-        path,
-        cause: cause.to_string(),
-    })
+    let path = if path.is_dir() { path.join("model.safetensors") } else { path.into() };
+    let field = fs::read(&path).map_err(Into::into).and_then(|bytes| decode(&bytes));
+    field.map_err(|cause| Error::Model { path, cause: cause.to_string() })
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Box<dyn StandardError> {
@@ -159,11 +113,8 @@ fn damaged(cause: impl std::fmt::Display) -> Box<dyn StandardError> {
 fn decode(bytes: &[u8]) -> Outcome<Field> {
     let (_, header) = SafeTensors::read_metadata(bytes)
         .map_err(|cause| format!("not a whole safetensors file ({cause})"))?;
-    let text = header
-        .metadata()
-        .as_ref()
-        .and_then(|metadata| metadata.get(KEY))
-        .ok_or("not an msino model")?;
+    let text =
+        header.metadata().as_ref().and_then(|metadata| metadata.get(KEY)).ok_or("not an msino model")?;
     let json: serde_json::Value = serde_json::from_str(text).map_err(damaged)?;
     if let Some(format) = json["format"].as_u64().filter(|&format| format > FORMAT) {
         return Err(format!(
@@ -171,11 +122,8 @@ fn decode(bytes: &[u8]) -> Outcome<Field> {
         )
         .into());
     }
-    assemble(
-        serde_json::from_value(json).map_err(damaged)?,
-        &SafeTensors::deserialize(bytes)?,
-    )
-    .map_err(damaged)
+    assemble(serde_json::from_value(json).map_err(damaged)?, &SafeTensors::deserialize(bytes)?)
+        .map_err(damaged)
 }
 
 fn numbers<T: Pod>(tensors: &SafeTensors, name: &str) -> Outcome<Vec<T>> {
@@ -183,21 +131,8 @@ fn numbers<T: Pod>(tensors: &SafeTensors, name: &str) -> Outcome<Vec<T>> {
 }
 
 fn assemble(description: Description, tensors: &SafeTensors) -> Outcome<Field> {
-    let Description {
-        space,
-        scaling,
-        outputs,
-        rotation,
-        architecture,
-        ..
-    } = description;
-    if checksum(
-        tensors
-            .iter()
-            .map(|(name, view)| (name, view.data()))
-            .collect(),
-    ) != description.checksum
-    {
+    let Description { space, scaling, outputs, rotation, architecture, .. } = description;
+    if checksum(tensors.iter().map(|(name, view)| (name, view.data())).collect()) != description.checksum {
         return Err("its checksum is wrong".into());
     }
     let mut domain = match space {
@@ -228,26 +163,12 @@ fn assemble(description: Description, tensors: &SafeTensors) -> Outcome<Field> {
         (choice, _) => Encoder::new(choice, &domain, 1.0, 0)?,
     };
     let parameters: Vec<f32> = numbers(tensors, "parameters")?;
-    let coverage = Coverage::from_arrays(
-        &numbers(tensors, "coverage_sites")?,
-        &numbers(tensors, "coverage_bounds")?,
-    )?;
-    let sizes = [
-        scaling.centers.len(),
-        scaling.spreads.len(),
-        scaling.lengths.len(),
-    ];
-    let inputs = Inputs {
-        domain,
-        scaling,
-        encoder,
-    };
+    let coverage =
+        Coverage::from_arrays(&numbers(tensors, "coverage_sites")?, &numbers(tensors, "coverage_bounds")?)?;
+    let sizes = [scaling.centers.len(), scaling.spreads.len(), scaling.lengths.len()];
+    let inputs = Inputs { domain, scaling, encoder };
     let fits = sizes
-        == [
-            inputs.domain.embedding_dimension(),
-            inputs.domain.factors().len(),
-            inputs.domain.dimension(),
-        ]
+        == [inputs.domain.embedding_dimension(), inputs.domain.factors().len(), inputs.domain.dimension()]
         && (architecture.inputs, architecture.outputs) == (inputs.width(), outputs.len())
         && !outputs.is_empty()
         && (1..=MOST_WIDTH).contains(&architecture.width)
@@ -255,9 +176,7 @@ fn assemble(description: Description, tensors: &SafeTensors) -> Outcome<Field> {
         && (rotation.is_none() || outputs.len() == 9)
         && coverage.width() == sizes[0]
         && !parameters.is_empty()
-        && parameters
-            .len()
-            .is_multiple_of(architecture.parameter_count());
+        && parameters.len().is_multiple_of(architecture.parameter_count());
     if !fits {
         return Err("its parts do not fit together".into());
     }

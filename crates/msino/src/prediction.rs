@@ -29,21 +29,11 @@ pub struct Derivatives {
 
 impl Derivatives {
     /// Values alone.
-    pub const NONE: Self = Self {
-        gradient: false,
-        laplacian: false,
-        hessian: false,
-    };
+    pub const NONE: Self = Self { gradient: false, laplacian: false, hessian: false };
     /// Values and gradients.
-    pub const GRADIENT: Self = Self {
-        gradient: true,
-        ..Self::NONE
-    };
+    pub const GRADIENT: Self = Self { gradient: true, ..Self::NONE };
     /// Values, gradients and Laplacians.
-    pub const LAPLACIAN: Self = Self {
-        laplacian: true,
-        ..Self::GRADIENT
-    };
+    pub const LAPLACIAN: Self = Self { laplacian: true, ..Self::GRADIENT };
 }
 
 /// Predictions for n points, d dimensions and m outputs, row-major and in the user's units.
@@ -73,20 +63,13 @@ impl Field {
             laplacians: prediction.laplacians.as_deref(),
             hessians: prediction.hessians.as_deref(),
         });
-        table.push_column(
-            "extrapolated",
-            extrapolated.into_iter().map(f64::from).collect(),
-        )?;
+        table.push_column("extrapolated", extrapolated.into_iter().map(f64::from).collect())?;
         Ok(table)
     }
 
     /// Whether each point is far from all training data, so that a prediction there is a guess.
     pub fn extrapolated(&self, points: &[f64]) -> Result<Vec<bool>> {
-        Ok(self.coverage.are_far(
-            &self
-                .inputs
-                .coordinates(&checked_points(self.domain(), points)?),
-        )?)
+        Ok(self.coverage.are_far(&self.inputs.coordinates(&checked_points(self.domain(), points)?))?)
     }
 
     /// Predicts at stored points of the domain, which follow one another in `points`.
@@ -99,15 +82,8 @@ impl Field {
             ));
         }
         let (dimension, length) = (domain.dimension(), self.inputs.scaling.length());
-        let surface = if let Domain::Surface(surface) = domain {
-            Some(surface)
-        } else {
-            None
-        };
-        let channels = match (
-            derivatives.gradient,
-            derivatives.laplacian && surface.is_none(),
-        ) {
+        let surface = if let Domain::Surface(surface) = domain { Some(surface) } else { None };
+        let channels = match (derivatives.gradient, derivatives.laplacian && surface.is_none()) {
             (_, true) => Channels::all(dimension),
             (true, _) => Channels::gradient(dimension),
             _ => Channels::VALUE,
@@ -118,28 +94,17 @@ impl Field {
                 .chunks(channels.count() * outputs)
                 .flat_map(|jet| &jet[first * outputs..][..count * outputs]);
             let convert = |(&number, output): (&f64, &Output)| {
-                number * output.scale / length.powi(order)
-                    + if order == 0 { output.mean } else { 0.0 }
+                number * output.scale / length.powi(order) + if order == 0 { output.mean } else { 0.0 }
             };
-            numbers
-                .zip(self.outputs.iter().cycle())
-                .map(convert)
-                .collect()
+            numbers.zip(self.outputs.iter().cycle()).map(convert).collect()
         };
         let mut values: Vec<f64> = part(0, 1, 0);
         if self.rotation.is_some() {
-            values
-                .as_chunks_mut()
-                .0
-                .iter_mut()
-                .for_each(|matrix| *matrix = So3::nearest(matrix));
+            values.as_chunks_mut().0.iter_mut().for_each(|matrix| *matrix = So3::nearest(matrix));
         }
         Ok(Prediction {
             values,
-            hessians: derivatives
-                .hessian
-                .then(|| self.hessians(points))
-                .transpose()?,
+            hessians: derivatives.hessian.then(|| self.hessians(points)).transpose()?,
             gradients: derivatives.gradient.then(|| part(1, dimension, 1)),
             laplacians: match (derivatives.laplacian, surface) {
                 (false, _) => None,
@@ -151,9 +116,7 @@ impl Field {
 
     /// The mean of the networks' output jets, `[points, channels, outputs]`.
     fn jets(&self, points: &[f64], channels: Channels) -> Result<Vec<f64>> {
-        self.run(points, channels, 1, |points| {
-            self.inputs.in_frame(points, channels)
-        })
+        self.run(points, channels, 1, |points| self.inputs.in_frame(points, channels))
     }
 
     /// The same for any seeds, with `each` jets to a point.
@@ -164,68 +127,48 @@ impl Field {
         each: usize,
         seeds: impl Fn(&[f64]) -> Vec<f32>,
     ) -> Result<Vec<f64>> {
-        let (shape, point_length, count) = (
-            self.architecture,
-            self.domain().point_length(),
-            self.networks(),
-        );
+        let (shape, point_length, count) = (self.architecture, self.domain().point_length(), self.networks());
         let networks = self.parameters.chunks(shape.parameter_count());
-        let networks: Vec<_> = networks
-            .map(|flat| upload(flat.to_vec(), [flat.len()], &self.device))
-            .collect();
-        let chunk = CHUNK_NUMBERS
-            .div_ceil(each * channels.count() * shape.inputs.max(shape.outputs).max(4));
+        let networks: Vec<_> =
+            networks.map(|flat| upload(flat.to_vec(), [flat.len()], &self.device)).collect();
+        let chunk = CHUNK_NUMBERS.div_ceil(each * channels.count() * shape.inputs.max(shape.outputs).max(4));
         let mut jets = Vec::new();
         for points in points.chunks(chunk * point_length) {
             let seeds = Jet::from_samples(&seeds(points), shape.inputs, channels, &self.device);
-            let outputs = networks
-                .iter()
-                .map(|network| FusedPasses::new(shape).forward(network, &seeds).stack());
-            let sum = outputs
-                .reduce(|sum, output| sum + output)
-                .expect("a field has a network");
-            jets.extend(
-                download(sum.swap_dims(0, 1))?
-                    .into_iter()
-                    .map(|sum| f64::from(sum) / count as f64),
-            );
+            let outputs =
+                networks.iter().map(|network| FusedPasses::new(shape).forward(network, &seeds).stack());
+            let sum = outputs.reduce(|sum, output| sum + output).expect("a field has a network");
+            jets.extend(download(sum.swap_dims(0, 1))?.into_iter().map(|sum| f64::from(sum) / count as f64));
+        }
+        if let Some(at) = jets.iter().position(|number| !number.is_finite()) {
+            let row = at / (each * channels.count() * shape.outputs);
+            return Err(Error::Data(format!("point {row} (from 0) is too far from the data to evaluate")));
         }
         Ok(jets)
     }
 
     fn hessians(&self, points: &[f64]) -> Result<Vec<f64>> {
         let stencil = Stencil::new(self.domain())?;
-        let (dimension, outputs, lengths) = (
-            self.domain().dimension(),
-            self.outputs.len(),
-            &self.inputs.scaling.lengths,
-        );
+        let (dimension, outputs, lengths) =
+            (self.domain().dimension(), self.outputs.len(), &self.inputs.scaling.lengths);
         let basis = self.inputs.scaling.frame();
         let jets = self.run(points, Stencil::CHANNELS, stencil.curves(), |points| {
             stencil.seeds(
                 &self.inputs,
-                points
-                    .chunks(self.domain().point_length())
-                    .map(|point| (point, &basis[..]))
-                    .collect(),
+                points.chunks(self.domain().point_length()).map(|point| (point, &basis[..])).collect(),
             )
         })?;
-        let entries =
-            jets.chunks(stencil.curves() * 3 * outputs)
-                .flat_map(|jets| {
-                    let stencil = &stencil;
-                    (0..dimension * dimension * outputs).map(move |at| {
-                        let (i, j, output) = (
-                            at / outputs / dimension,
-                            at / outputs % dimension,
-                            at % outputs,
-                        );
-                        let terms = stencil.entry(i, j).into_iter().map(|(curve, factor)| {
-                            factor * jets[(3 * curve + 2) * outputs + output]
-                        });
-                        terms.sum::<f64>() * self.outputs[output].scale / (lengths[i] * lengths[j])
-                    })
-                });
+        let entries = jets.chunks(stencil.curves() * 3 * outputs).flat_map(|jets| {
+            let stencil = &stencil;
+            (0..dimension * dimension * outputs).map(move |at| {
+                let (i, j, output) = (at / outputs / dimension, at / outputs % dimension, at % outputs);
+                let terms = stencil
+                    .entry(i, j)
+                    .into_iter()
+                    .map(|(curve, factor)| factor * jets[(3 * curve + 2) * outputs + output]);
+                terms.sum::<f64>() * self.outputs[output].scale / (lengths[i] * lengths[j])
+            })
+        });
         Ok(entries.collect())
     }
 
@@ -233,16 +176,9 @@ impl Field {
     fn surface_laplacians(&self, surface: &Surface, points: &[f64]) -> Result<Vec<f64>> {
         let stencil = |point: &[f64]| {
             let point = SurfacePoint::from_slice(point);
-            let corners = point
-                .vertices
-                .into_iter()
-                .zip(point.weights)
-                .filter(|corner| corner.1 != 0.0);
+            let corners = point.vertices.into_iter().zip(point.weights).filter(|corner| corner.1 != 0.0);
             corners.flat_map(|(corner, share)| {
-                surface
-                    .laplacian()
-                    .row(corner as usize)
-                    .map(move |(vertex, weight)| (vertex, share * weight))
+                surface.laplacian().row(corner as usize).map(move |(vertex, weight)| (vertex, share * weight))
             })
         };
         let (mut slots, mut vertex_points) = (vec![None; surface.vertices().len()], Vec::new());
@@ -254,27 +190,21 @@ impl Field {
         }
         let values = self.jets(vertex_points.as_flattened(), Channels::VALUE)?;
         let laplacian = |point, index: usize| {
-            let value = |vertex: usize| {
-                slots[vertex].map_or(0.0, |slot| values[slot * self.outputs.len() + index])
-            };
+            let value =
+                |vertex: usize| slots[vertex].map_or(0.0, |slot| values[slot * self.outputs.len() + index]);
             self.outputs[index].scale
-                * stencil(point)
-                    .map(|(vertex, weight)| weight * value(vertex))
-                    .sum::<f64>()
+                * stencil(point).map(|(vertex, weight)| weight * value(vertex)).sum::<f64>()
         };
         let pairs = points
             .chunks(SurfacePoint::LENGTH)
             .flat_map(|point| (0..self.outputs.len()).map(move |index| (point, index)));
-        Ok(pairs
-            .map(|(point, index)| laplacian(point, index))
-            .collect())
+        Ok(pairs.map(|(point, index)| laplacian(point, index)).collect())
     }
 }
 
 /// The points, put exactly on the domain. Refuses any that is not a point of it.
 fn checked_points(domain: &Domain, points: &[f64]) -> Result<Vec<f64>> {
-    let (length, manifold, mut points) =
-        (domain.point_length(), domain.manifold(), points.to_vec());
+    let (length, manifold, mut points) = (domain.point_length(), domain.manifold(), points.to_vec());
     if !points.len().is_multiple_of(length) {
         return Err(Error::Data(format!(
             "a point of {} has {length} numbers, but {} were given",
@@ -287,8 +217,7 @@ fn checked_points(domain: &Domain, points: &[f64]) -> Result<Vec<f64>> {
         let off_surface = |surface: &std::sync::Arc<Surface>| {
             !surface.contains(&SurfacePoint::from_slice(&point[..SurfacePoint::LENGTH]))
         };
-        if !point.iter().all(|number| number.is_finite())
-            || domain.space().surface().is_some_and(off_surface)
+        if !point.iter().all(|number| number.is_finite()) || domain.space().surface().is_some_and(off_surface)
         {
             return Err(refuse(&format!("not a point of this {}", domain.name())));
         }

@@ -170,9 +170,7 @@ impl Settings {
     /// Refuses a setting that is out of range.
     pub fn validate(&self) -> Result<()> {
         let refuse = |name, range: &str, given: &dyn std::fmt::Display| {
-            Err(Error::Settings(format!(
-                "{name} must be {range}, but is {given}"
-            )))
+            Err(Error::Settings(format!("{name} must be {range}, but is {given}")))
         };
         for (name, count, most) in [
             ("width", self.width, MOST_WIDTH),
@@ -188,11 +186,7 @@ impl Settings {
         for (name, number, range) in [
             (
                 "lambda",
-                if let Lambda::Fixed(lambda) = self.lambda {
-                    Some(lambda)
-                } else {
-                    None
-                },
+                if let Lambda::Fixed(lambda) = self.lambda { Some(lambda) } else { None },
                 0.0..=f64::MAX,
             ),
             ("first-lambda", self.first_lambda, 0.0..=f64::MAX),

@@ -64,10 +64,7 @@ impl Launch {
         match self.pass {
             Pass::Forward | Pass::Push => shape.outputs,
             Pass::PullToSeeds => shape.inputs,
-            Pass::Record => shape
-                .layers()
-                .map(|layer| layer.inputs + layer.outputs)
-                .sum(),
+            Pass::Record => shape.layers().map(|layer| layer.inputs + layer.outputs).sum(),
             Pass::Pull | Pass::SquaredLoss | Pass::GaussNewton => 0,
         }
     }
@@ -75,11 +72,7 @@ impl Launch {
     /// The shapes of `sums` and `rows`.
     pub fn output_shapes(self, batch: usize) -> ([usize; 1], [usize; 3]) {
         let channels = self.channels.count();
-        let sums = if self.pass.sums() {
-            self.architecture.parameter_count() + channels
-        } else {
-            1
-        };
+        let sums = if self.pass.sums() { self.architecture.parameter_count() + channels } else { 1 };
         match self.row_width() {
             0 => ([sums], [1; 3]),
             width => ([sums], [channels, batch, width]),

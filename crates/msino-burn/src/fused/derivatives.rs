@@ -13,8 +13,7 @@ pub(super) fn sine(z: f32) -> (f32, f32, f32, f32) {
     let sign = 1.0 - 2.0 * (turns - 2.0 * f32::floor(turns * 0.5));
     let s = x * x;
     let odd = ((s * 2.598_938_4e-6 - 1.980_604_9e-4) * s + 8.333_008e-3) * s - 0.166_666_57;
-    let even =
-        (((2.476_148_3e-5 - s * 2.607_028_5e-7) * s - 1.388_839_6e-3) * s + 0.041_666_64) * s - 0.5;
+    let even = (((2.476_148_3e-5 - s * 2.607_028_5e-7) * s - 1.388_839_6e-3) * s + 0.041_666_64) * s - 0.5;
     let sin = sign * (x + x * s * odd);
     let cos = sign * (1.0 + s * even);
     (sin, cos, -sin, -cos)
@@ -34,12 +33,7 @@ fn logistic(z: f32) -> (f32, f32, f32) {
 #[inline(always)]
 pub(super) fn tanh(z: f32) -> (f32, f32, f32, f32) {
     let (s, first, second) = logistic(2.0 * z);
-    (
-        2.0 * s - 1.0,
-        4.0 * first,
-        8.0 * second,
-        16.0 * first * (1.0 - 6.0 * first),
-    )
+    (2.0 * s - 1.0, 4.0 * first, 8.0 * second, 16.0 * first * (1.0 - 6.0 * first))
 }
 
 #[cfg_attr(feature = "wgpu", cube)]
@@ -47,22 +41,12 @@ pub(super) fn tanh(z: f32) -> (f32, f32, f32, f32) {
 pub(super) fn silu(z: f32) -> (f32, f32, f32, f32) {
     let (s, first, second) = logistic(z);
     let third = first * (1.0 - 6.0 * first);
-    (
-        z * s,
-        s + z * first,
-        2.0 * first + z * second,
-        3.0 * second + z * third,
-    )
+    (z * s, s + z * first, 2.0 * first + z * second, 3.0 * second + z * third)
 }
 
 #[cfg_attr(feature = "wgpu", cube)]
 #[inline(always)]
 pub(super) fn softplus(z: f32) -> (f32, f32, f32, f32) {
     let (s, first, second) = logistic(z);
-    (
-        0.5 * (z + z.abs()) + (1.0 + (-z.abs()).exp()).ln(),
-        s,
-        first,
-        second,
-    )
+    (0.5 * (z + z.abs()) + (1.0 + (-z.abs()).exp()).ln(), s, first, second)
 }

@@ -56,40 +56,16 @@ impl FusedPasses {
         let (architecture, channels, seeds) = (self.architecture, seeds.channels(), seeds.stack());
         let [count, batch, inputs] = seeds.dims();
         // The kernels index without bounds checks, so they rely on these.
-        let (flat, outputs) = (
-            [architecture.parameter_count()],
-            [count, batch, architecture.outputs],
-        );
-        let operand_shape: &[usize] = if pass.pushes() || pass == Pass::Forward {
-            &flat
-        } else {
-            &outputs
-        };
+        let (flat, outputs) = ([architecture.parameter_count()], [count, batch, architecture.outputs]);
+        let operand_shape: &[usize] = if pass.pushes() || pass == Pass::Forward { &flat } else { &outputs };
         assert_eq!(parameters.dims(), flat, "wrong number of parameters");
-        assert_eq!(
-            inputs, architecture.inputs,
-            "the seeds have the wrong width"
-        );
-        assert_eq!(
-            operand.dims(),
-            operand_shape,
-            "wrong shape of direction, adjoints or targets"
-        );
-        assert_eq!(
-            weights.map_or(outputs, Tensor::dims),
-            outputs,
-            "wrong shape of weights"
-        );
+        assert_eq!(inputs, architecture.inputs, "the seeds have the wrong width");
+        assert_eq!(operand.dims(), operand_shape, "wrong shape of direction, adjoints or targets");
+        assert_eq!(weights.map_or(outputs, Tensor::dims), outputs, "wrong shape of weights");
 
         let weights = weights.unwrap_or(&seeds).clone();
-        let precisions = [
-            parameters.dtype(),
-            seeds.dtype(),
-            operand.dtype(),
-            weights.dtype(),
-        ];
-        if precisions != [DType::F32; 4] || batch == 0 || !self.is_fused(channels, &seeds.device())
-        {
+        let precisions = [parameters.dtype(), seeds.dtype(), operand.dtype(), weights.dtype()];
+        if precisions != [DType::F32; 4] || batch == 0 || !self.is_fused(channels, &seeds.device()) {
             return None;
         }
         let (sums, rows) = Dispatch::network(
@@ -97,11 +73,7 @@ impl FusedPasses {
             seeds.into_dispatch(),
             operand.clone().into_dispatch(),
             weights.into_dispatch(),
-            Launch {
-                architecture,
-                channels,
-                pass,
-            },
+            Launch { architecture, channels, pass },
         );
         Some((Tensor::from_dispatch(sums), Tensor::from_dispatch(rows)))
     }
@@ -143,9 +115,7 @@ impl Passes for FusedPasses {
         };
         let records = self.architecture.layers().map(|layer| LayerRecord {
             inputs: rows.clone().narrow(2, layer.record_offset, layer.inputs),
-            adjoints: rows
-                .clone()
-                .narrow(2, layer.record_offset + layer.inputs, layer.outputs),
+            adjoints: rows.clone().narrow(2, layer.record_offset + layer.inputs, layer.outputs),
         });
         records.collect()
     }
@@ -156,19 +126,10 @@ impl Passes for FusedPasses {
         seeds: &Jet,
         labels: &WeightedTargets,
     ) -> (Tensor<1>, Tensor<1>) {
-        match self.launch(
-            Pass::SquaredLoss,
-            parameters,
-            seeds,
-            &labels.targets,
-            Some(&labels.weights),
-        ) {
+        match self.launch(Pass::SquaredLoss, parameters, seeds, &labels.targets, Some(&labels.weights)) {
             Some((sums, _)) => {
                 let start = self.architecture.parameter_count();
-                (
-                    sums.clone().narrow(0, start, seeds.channels().count()),
-                    self.gradient(sums),
-                )
+                (sums.clone().narrow(0, start, seeds.channels().count()), self.gradient(sums))
             }
             None => self.fallback().squared_loss(parameters, seeds, labels),
         }
@@ -181,17 +142,9 @@ impl Passes for FusedPasses {
         weights: &Tensor<3>,
         direction: &Tensor<1>,
     ) -> Tensor<1> {
-        match self.launch(
-            Pass::GaussNewton,
-            parameters,
-            seeds,
-            direction,
-            Some(weights),
-        ) {
+        match self.launch(Pass::GaussNewton, parameters, seeds, direction, Some(weights)) {
             Some((sums, _)) => self.gradient(sums),
-            None => self
-                .fallback()
-                .gauss_newton(parameters, seeds, weights, direction),
+            None => self.fallback().gauss_newton(parameters, seeds, weights, direction),
         }
     }
 }

@@ -36,12 +36,8 @@ impl Optimizer for Adam {
     fn step(&mut self, objective: &dyn Objective, _: &dyn Objective, rate: f64) {
         let (terms, gradient) = objective.gradient(&self.parameters);
         (self.terms, self.step_size) = (Some(terms), rate * self.learning_rate);
-        (self.parameters, self.state) = self.rule.step(
-            self.step_size,
-            self.parameters.clone(),
-            gradient,
-            self.state.take(),
-        );
+        (self.parameters, self.state) =
+            self.rule.step(self.step_size, self.parameters.clone(), gradient, self.state.take());
     }
 
     fn progress(&mut self) -> Progress {

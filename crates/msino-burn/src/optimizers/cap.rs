@@ -38,11 +38,7 @@ impl SpectralCap {
     ) -> Self {
         let signs = random_signs(parameters.dims(), random, &parameters.device());
         let zero = Tensor::zeros([1], &parameters.device());
-        let mut cap = Self {
-            probe: signs.clone(),
-            lowered: signs,
-            estimate: zero.clone(),
-        };
+        let mut cap = Self { probe: signs.clone(), lowered: signs, estimate: zero.clone() };
         cap.change_metric(inverse_metric);
         for _ in 0..WARM_UP {
             cap.estimate = zero.clone();
@@ -81,9 +77,7 @@ impl SpectralCap {
     /// Makes the probe from `lowered`, and returns the length that it had.
     fn normalize(&mut self, inverse_metric: &dyn Fn(Tensor<1>) -> Tensor<1>) -> Tensor<1> {
         let raised = inverse_metric(self.lowered.clone());
-        let norm = total(raised.clone() * self.lowered.clone())
-            .clamp_min(FLOOR)
-            .sqrt();
+        let norm = total(raised.clone() * self.lowered.clone()).clamp_min(FLOOR).sqrt();
         self.probe = raised / norm.clone();
         self.lowered = self.lowered.clone() / norm.clone();
         norm

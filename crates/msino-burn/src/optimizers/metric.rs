@@ -14,6 +14,11 @@ use crate::{
 /// Steps between refreshes of the metric, which are the only times that the host waits.
 const REFRESH: usize = 10;
 const MOMENTUM: f64 = 0.99;
+/// The momentum grows as k/(k + this) over the k steps since the start or a roll-back.
+const RAMP: f64 = 2.0;
+/// No step, before momentum, is longer than this. G says nothing about larger moves of a network's
+/// weights, and the cap alone would allow them where the residuals are huge.
+const TRUST_RADIUS: f64 = 0.1;
 /// A loss this many times that of the last good parameters is rolled back.
 const ALLOWED_RISE: f64 = 4.0;
 /// The share of the running loss that survives a minibatch.
@@ -45,6 +50,9 @@ pub struct MetricDescent {
     metric: Option<KroneckerMetric>,
     cap: Option<SpectralCap>,
     steps_since_refresh: usize,
+    /// Steps since the start or the last roll-back.
+    age: f64,
+    momentum: f64,
     /// The loss of each unchecked step, and the latest such step.
     losses: Vec<Tensor<1>>,
     latest: Option<Unchecked>,
@@ -77,6 +85,8 @@ impl MetricDescent {
             metric: None,
             cap: None,
             steps_since_refresh: 0,
+            age: 0.0,
+            momentum: MOMENTUM,
             losses: Vec::new(),
             latest: None,
             previous_loss: None,
@@ -89,10 +99,12 @@ impl MetricDescent {
 
     /// Caps the step by another constant than the spectral one. The safeguard stays on.
     pub fn with_cap(self, cap: Option<CustomCap>) -> Self {
-        Self {
-            custom_cap: cap,
-            ..self
-        }
+        Self { custom_cap: cap, ..self }
+    }
+
+    /// Replaces the momentum of 0.99, which is too much for batches of a few dozen samples.
+    pub fn with_momentum(self, momentum: f64) -> Self {
+        Self { momentum, ..self }
     }
 
     /// The safeguard: reads the unchecked losses, and keeps or undoes their steps.
@@ -105,19 +117,10 @@ impl MetricDescent {
         parts.extend([latest.curvature, latest.step_size, latest.terms]);
         let numbers = download(Tensor::cat(parts, 0));
         let (losses, curvature) = (&numbers[..steps], numbers[steps]);
-        let memory = if self.batching == Batching::Full {
-            0.0
-        } else {
-            LOSS_MEMORY
-        };
-        losses
-            .iter()
-            .for_each(|loss| level = memory * level + (1.0 - memory) * loss);
+        let memory = if self.batching == Batching::Full { 0.0 } else { LOSS_MEMORY };
+        losses.iter().for_each(|loss| level = memory * level + (1.0 - memory) * loss);
 
-        let ceiling = self
-            .first_level
-            .filter(|_| self.batching == Batching::Full)
-            .unwrap_or(f64::INFINITY);
+        let ceiling = self.first_level.filter(|_| self.batching == Batching::Full).unwrap_or(f64::INFINITY);
         if level <= ceiling.min(ALLOWED_RISE * self.good_level) && !is_lost(curvature) {
             (self.level, self.checked) = (Some(level), latest.parameters.clone());
             if level < self.good_level {
@@ -134,9 +137,8 @@ impl MetricDescent {
     }
 
     fn roll_back(&mut self) {
-        (self.parameters, self.checked) =
-            (self.good_parameters.clone(), self.good_parameters.clone());
-        self.velocity = self.velocity.zeros_like();
+        (self.parameters, self.checked) = (self.good_parameters.clone(), self.good_parameters.clone());
+        (self.velocity, self.age) = (self.velocity.zeros_like(), 0.0);
         self.caution = (2.0 * self.caution).min(MOST_CAUTION);
         (self.metric, self.cap, self.level, self.previous_loss) = (None, None, None, None);
     }
@@ -149,8 +151,7 @@ impl MetricDescent {
             // One small batch can flatter the parameters, so it never lowers their level.
             self.good_level = self.good_level.max(self.progress.terms.iter().sum());
             // The two ways of summing the loss differ by rounding.
-            self.first_level
-                .get_or_insert(self.good_level * (1.0 + 1e-5));
+            self.first_level.get_or_insert(self.good_level * (1.0 + 1e-5));
             self.good_level
         });
         let factors = objective.kronecker_factors(&self.parameters, &mut self.random);
@@ -161,12 +162,7 @@ impl MetricDescent {
             (Some(metric), Some(cap)) => cap.change_metric(&|vector| metric.solve(vector)),
             (Some(metric), None) => {
                 let solve = &|vector| metric.solve(vector);
-                self.cap = Some(SpectralCap::new(
-                    sample,
-                    &self.parameters,
-                    solve,
-                    &mut self.random,
-                ));
+                self.cap = Some(SpectralCap::new(sample, &self.parameters, solve, &mut self.random));
             }
         }
     }
@@ -188,25 +184,25 @@ impl Optimizer for MetricDescent {
             || cap.estimate(),
             |custom| Tensor::full([1], custom(&self.parameters), &loss.device()),
         );
-        let step_size = curvature.clone().recip() * (rate / self.caution);
-        let step = metric.solve(gradient) * step_size.clone();
+        let direction = metric.solve(gradient);
+        let length = total(direction.clone().square()).clamp_min(1e-30).sqrt();
+        let step_size =
+            (curvature.clone().recip() * rate).min_pair(length.recip() * TRUST_RADIUS) / self.caution;
+        let step = direction * step_size.clone();
+        let momentum = (self.age / (self.age + RAMP)).min(self.momentum);
+        self.age += 1.0;
 
         let kept = match self.previous_loss.replace(loss.clone()) {
             Some(previous) if self.batching == Batching::Full => {
-                self.velocity.clone() * (loss.clone().lower_equal(previous).float() * MOMENTUM)
+                self.velocity.clone() * (loss.clone().lower_equal(previous).float() * momentum)
             }
-            _ => self.velocity.clone() * MOMENTUM,
+            _ => self.velocity.clone() * momentum,
         };
         self.velocity = kept + step.clone();
-        let next = self.parameters.clone() - (self.velocity.clone() * MOMENTUM + step);
+        let next = self.parameters.clone() - (self.velocity.clone() * momentum + step);
         let parameters = std::mem::replace(&mut self.parameters, next);
         self.losses.push(loss);
-        self.latest = Some(Unchecked {
-            parameters,
-            terms,
-            curvature,
-            step_size,
-        });
+        self.latest = Some(Unchecked { parameters, terms, curvature, step_size });
         self.steps_since_refresh += 1;
     }
 
@@ -222,11 +218,6 @@ impl Optimizer for MetricDescent {
     fn objective_changed(&mut self) {
         self.check();
         self.parameters = self.checked.clone();
-        (
-            self.level,
-            self.first_level,
-            self.previous_loss,
-            self.good_level,
-        ) = (None, None, None, 0.0);
+        (self.level, self.first_level, self.previous_loss, self.good_level) = (None, None, None, 0.0);
     }
 }

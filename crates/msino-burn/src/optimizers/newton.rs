@@ -61,24 +61,15 @@ impl Newton {
         product: impl Fn(&Tensor<1>, &Tensor<1>) -> Tensor<1>,
     ) -> Stage {
         let (terms, gradient) = objective.gradient(&self.parameters);
-        let mut stage = Stage {
-            terms: download(terms),
-            size: 0.0,
-        };
+        let mut stage = Stage { terms: download(terms), size: 0.0 };
         let loss: f64 = stage.terms.iter().sum();
         let damping = self.damping_factor * dot(&gradient, &gradient).sqrt();
         let factors = objective.kronecker_factors(&self.parameters, &mut self.random);
         let Some(metric) = KroneckerMetric::new(factors, damping + loss) else {
             return stage;
         };
-        let damped =
-            |vector: &Tensor<1>| product(&self.parameters, vector) + vector.clone() * damping;
-        let step = conjugate_gradients(
-            damped,
-            |vector| metric.solve(vector),
-            -gradient.clone(),
-            iterations,
-        );
+        let damped = |vector: &Tensor<1>| product(&self.parameters, vector) + vector.clone() * damping;
+        let step = conjugate_gradients(damped, |vector| metric.solve(vector), -gradient.clone(), iterations);
 
         let slope = dot(&gradient, &step);
         for size in (0..=MOST_HALVINGS).map(|halvings| 0.5f64.powi(halvings as i32)) {
@@ -128,14 +119,11 @@ fn conjugate_gradients(
 impl Optimizer for Newton {
     /// The line search sets the step size, so `sample` and `rate` play no part.
     fn step(&mut self, objective: &dyn Objective, _: &dyn Objective, _: f64) {
-        let first = self.stage(objective, self.iterations, |at, vector| {
-            objective.gauss_newton(at, vector)
-        });
+        let first = self.stage(objective, self.iterations, |at, vector| objective.gauss_newton(at, vector));
         self.damping_factor =
             (self.damping_factor * if first.size == 1.0 { 0.25 } else { 4.0 }).clamp(1e-8, 1e8);
-        let second = self.stage(objective, self.iterations.div_ceil(2), |at, vector| {
-            objective.hessian(at, vector)
-        });
+        let second =
+            self.stage(objective, self.iterations.div_ceil(2), |at, vector| objective.hessian(at, vector));
         self.progress.rejected_steps += usize::from(first.size + second.size == 0.0);
         (self.progress.terms, self.progress.step_size) = (first.terms, first.size);
     }

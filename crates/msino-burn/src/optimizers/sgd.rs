@@ -37,30 +37,21 @@ impl Sgd {
 
     /// Caps the step by another constant than the spectral one. The halving stays on.
     pub fn with_cap(self, cap: Option<CustomCap>) -> Self {
-        Self {
-            custom_cap: cap,
-            ..self
-        }
+        Self { custom_cap: cap, ..self }
     }
 }
 
 impl Optimizer for Sgd {
     fn step(&mut self, objective: &dyn Objective, sample: &dyn Objective, rate: f64) {
         let euclidean = &|vector| vector;
-        let cap = self.cap.get_or_insert_with(|| {
-            SpectralCap::new(sample, &self.parameters, euclidean, &mut self.random)
-        });
+        let cap = self
+            .cap
+            .get_or_insert_with(|| SpectralCap::new(sample, &self.parameters, euclidean, &mut self.random));
         cap.update(sample, &self.parameters, euclidean);
         let (terms, gradient) = objective.gradient(&self.parameters);
-        let numbers = download(Tensor::cat(
-            vec![cap.estimate(), total(gradient.clone().square()), terms],
-            0,
-        ));
+        let numbers = download(Tensor::cat(vec![cap.estimate(), total(gradient.clone().square()), terms], 0));
         let (estimate, slope, terms) = (numbers[0], numbers[1], &numbers[2..]);
-        let curvature = self
-            .custom_cap
-            .as_ref()
-            .map_or(estimate, |custom| custom(&self.parameters));
+        let curvature = self.custom_cap.as_ref().map_or(estimate, |custom| custom(&self.parameters));
         let loss: f64 = terms.iter().sum();
 
         let accepted = (0..=MOST_HALVINGS).find_map(|halvings| {
@@ -69,8 +60,7 @@ impl Optimizer for Sgd {
             let trial = self.parameters.clone() - gradient.clone() * size;
             let trial_loss: f64 = download(objective.terms(&trial)).iter().sum();
             // Written so that NaN fails.
-            (trial_loss <= loss - SUFFICIENT_DECREASE * size * slope)
-                .then_some((trial, size, factor))
+            (trial_loss <= loss - SUFFICIENT_DECREASE * size * slope).then_some((trial, size, factor))
         });
         self.progress.terms = terms.to_vec();
         self.progress.curvature = Some(curvature);

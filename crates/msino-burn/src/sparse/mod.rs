@@ -53,10 +53,7 @@ struct Compressed {
 
 impl Compressed {
     fn from_rows(rows: impl Iterator<Item = impl Iterator<Item = (u32, f32)>>) -> Self {
-        let mut matrix = Self {
-            offsets: vec![0],
-            entries: Vec::new(),
-        };
+        let mut matrix = Self { offsets: vec![0], entries: Vec::new() };
         for row in rows {
             matrix.entries.extend(row);
             matrix.offsets.push(matrix.entries.len() as u32);
@@ -70,20 +67,13 @@ impl Compressed {
 
     /// The row of each entry.
     fn entry_rows(&self) -> impl Iterator<Item = u32> {
-        let lengths = self
-            .offsets
-            .windows(2)
-            .map(|ends| (ends[1] - ends[0]) as usize);
-        (0..)
-            .zip(lengths)
-            .flat_map(|(row, length)| std::iter::repeat_n(row, length))
+        let lengths = self.offsets.windows(2).map(|ends| (ends[1] - ends[0]) as usize);
+        (0..).zip(lengths).flat_map(|(row, length)| std::iter::repeat_n(row, length))
     }
 
     fn transpose(&self, columns: usize) -> Self {
         let mut offsets = vec![0; columns + 1];
-        self.entries
-            .iter()
-            .for_each(|&(column, _)| offsets[column as usize + 1] += 1);
+        self.entries.iter().for_each(|&(column, _)| offsets[column as usize + 1] += 1);
         (0..columns).for_each(|column| offsets[column + 1] += offsets[column]);
         let (mut next, mut entries) = (offsets.clone(), vec![(0, 0.0); self.entries.len()]);
         for (row, &(column, value)) in self.entry_rows().zip(&self.entries) {
@@ -96,17 +86,8 @@ impl Compressed {
 
 /// One buffer for the kernels: the `rows + 1` offsets, then each entry's column and value bits.
 fn pack(matrix: Compressed, device: &Device) -> Side {
-    let entries = matrix
-        .entries
-        .iter()
-        .flat_map(|&(column, value)| [column, value.to_bits()]);
-    let words: Vec<i32> = matrix
-        .offsets
-        .iter()
-        .copied()
-        .chain(entries)
-        .map(u32::cast_signed)
-        .collect();
+    let entries = matrix.entries.iter().flat_map(|&(column, value)| [column, value.to_bits()]);
+    let words: Vec<i32> = matrix.offsets.iter().copied().chain(entries).map(u32::cast_signed).collect();
     let shape = [words.len()];
     Side {
         packed: Tensor::from_data(TensorData::new(words, shape), (device, DType::I32)),
@@ -115,9 +96,7 @@ fn pack(matrix: Compressed, device: &Device) -> Side {
 }
 
 fn entries(matrix: &SparseMatrix, row: usize) -> impl Iterator<Item = (u32, f32)> {
-    matrix
-        .row(row)
-        .map(|(column, value)| (column as u32, value as f32))
+    matrix.row(row).map(|(column, value)| (column as u32, value as f32))
 }
 
 impl SparseOperator {
@@ -143,10 +122,7 @@ impl SparseOperator {
     }
 
     fn from_compressed(matrix: Compressed, columns: usize, device: &Device) -> Self {
-        Self {
-            transposed: pack(matrix.transpose(columns), device),
-            matrix: pack(matrix, device),
-        }
+        Self { transposed: pack(matrix.transpose(columns), device), matrix: pack(matrix, device) }
     }
 
     /// The numbers of rows and columns.
@@ -156,10 +132,7 @@ impl SparseOperator {
 
     /// The transpose, which shares this matrix's memory.
     pub fn transpose(&self) -> Self {
-        Self {
-            matrix: self.transposed.clone(),
-            transposed: self.matrix.clone(),
-        }
+        Self { matrix: self.transposed.clone(), transposed: self.matrix.clone() }
     }
 
     /// The matrix times `values`, differentiable in `values`.
@@ -170,10 +143,7 @@ impl SparseOperator {
     /// - output: `[rows, width]`
     pub fn apply(&self, values: Tensor<2>) -> Tensor<2> {
         let ([rows, columns], [given, width]) = (self.dims(), values.dims());
-        assert_eq!(
-            given, columns,
-            "the sparse operator needs one row of values for each column"
-        );
+        assert_eq!(given, columns, "the sparse operator needs one row of values for each column");
         if self.matrix.host.entries.is_empty() || width == 0 {
             return Tensor::zeros([rows, width], (&values.device(), values.dtype()));
         }
@@ -192,18 +162,11 @@ impl SparseOperator {
     fn gather_and_add(&self, values: Tensor<2>) -> Tensor<2> {
         let (matrix, device, precision) = (&self.matrix.host, values.device(), values.dtype());
         let count = matrix.entries.len();
-        let indices = |indices: Vec<u32>| {
-            Tensor::<1, Int>::from_data(TensorData::new(indices, [count]), &device)
-        };
+        let indices =
+            |indices: Vec<u32>| Tensor::<1, Int>::from_data(TensorData::new(indices, [count]), &device);
         let (columns, factors) = matrix.entries.iter().copied().unzip();
         let zeros = Tensor::zeros([matrix.rows(), values.dims()[1]], (&device, precision));
-        let terms = values.select(0, indices(columns))
-            * upload(factors, [count, 1], &device).cast(precision);
-        zeros.select_assign(
-            0,
-            indices(matrix.entry_rows().collect()),
-            terms,
-            IndexingUpdateOp::Add,
-        )
+        let terms = values.select(0, indices(columns)) * upload(factors, [count, 1], &device).cast(precision);
+        zeros.select_assign(0, indices(matrix.entry_rows().collect()), terms, IndexingUpdateOp::Add)
     }
 }

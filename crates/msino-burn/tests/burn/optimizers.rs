@@ -3,20 +3,16 @@
 use burn::tensor::{Device, Tensor};
 use faer::{Mat, Side};
 use msino_burn::{
-    Adam, Architecture, Batching, Channels, CustomCap, FusedPasses, Jet, MetricDescent, Objective,
-    Optimizer, Sgd, SobolevLabels, SobolevLoss, SobolevObjective, SparseOperator, SparseTerm,
-    SpectralCap, frobenius_norm, layerwise_norm,
+    Adam, Architecture, Batching, Channels, CustomCap, FusedPasses, Jet, MetricDescent, Objective, Optimizer,
+    Sgd, SobolevLabels, SobolevLoss, SobolevObjective, SparseOperator, SparseTerm, SpectralCap,
+    frobenius_norm, layerwise_norm,
 };
 use msino_geometry::{Sphere, Surface, TriangleMesh};
 
 use crate::{jets::sample, oracle, support::*};
 
 pub fn shape(width: usize) -> Architecture {
-    Architecture {
-        width,
-        depth: 2,
-        ..Architecture::new(3, 1)
-    }
+    Architecture { width, depth: 2, ..Architecture::new(3, 1) }
 }
 
 /// Fits `scale`·sin(2z) to the values and gradients at `points`.
@@ -27,16 +23,9 @@ pub fn objective(
     beta: f64,
     device: &Device,
 ) -> SobolevObjective<FusedPasses> {
-    let seeds = Jet::seeds(
-        &Sphere::new(2, 1.0).unwrap(),
-        points,
-        Channels::all(2),
-        device,
-    );
-    let (height, slope) = (
-        seeds.value().narrow(1, 2, 1) * 2.0,
-        seeds.gradient().unwrap().narrow(2, 2, 1) * 2.0,
-    );
+    let seeds = Jet::seeds(&Sphere::new(2, 1.0).unwrap(), points, Channels::all(2), device);
+    let (height, slope) =
+        (seeds.value().narrow(1, 2, 1) * 2.0, seeds.gradient().unwrap().narrow(2, 2, 1) * 2.0);
     let labels = SobolevLabels::new(height.clone().sin() * scale)
         .with_gradients(height.cos().unsqueeze() * slope * scale);
     SobolevObjective {
@@ -70,26 +59,13 @@ fn the_gradient_and_the_cap_match_dense_algebra() {
         });
         let parameters = shape.initial_parameters(2.0, &mut generator(3), &device);
 
-        let (start, seeds) = (
-            numbers(parameters.clone()),
-            numbers(objective.seeds.stack()),
-        );
-        let (targets, weights) = (
-            numbers(objective.labels.targets.clone()),
-            numbers(objective.labels.weights.clone()),
-        );
+        let (start, seeds) = (numbers(parameters.clone()), numbers(objective.seeds.stack()));
+        let (targets, weights) =
+            (numbers(objective.labels.targets.clone()), numbers(objective.labels.weights.clone()));
         let residuals = |parameters: &[f64]| -> Vec<f64> {
-            let pointwise = oracle::moved(
-                &oracle::jets(shape, Channels::all(2), parameters, &seeds),
-                &targets,
-                -1.0,
-            );
-            let mesh = surface.laplacian().apply(&oracle::jets(
-                shape,
-                Channels::VALUE,
-                parameters,
-                vertices,
-            ));
+            let pointwise =
+                oracle::moved(&oracle::jets(shape, Channels::all(2), parameters, &seeds), &targets, -1.0);
+            let mesh = surface.laplacian().apply(&oracle::jets(shape, Channels::VALUE, parameters, vertices));
             let weights = weights.iter().chain(&[0.002; 42]);
             pointwise
                 .iter()
@@ -106,49 +82,24 @@ fn the_gradient_and_the_cap_match_dense_algebra() {
             })
             .0
         };
-        let (jacobian, at_start): (Vec<_>, _) =
-            ((0..start.len()).map(column).collect(), residuals(&start));
+        let (jacobian, at_start): (Vec<_>, _) = ((0..start.len()).map(column).collect(), residuals(&start));
 
         let (terms, gradient) = objective.gradient(&parameters);
-        assert_close(
-            &[numbers(terms).iter().sum()],
-            &[dot(&at_start, &at_start)],
-            1e-5,
-            "loss",
-        );
-        assert_close(
-            &[loss(&objective, &parameters)],
-            &[dot(&at_start, &at_start)],
-            1e-5,
-            "loss alone",
-        );
-        let expected: Vec<f64> = jacobian
-            .iter()
-            .map(|column| 2.0 * dot(column, &at_start))
-            .collect();
+        assert_close(&[numbers(terms).iter().sum()], &[dot(&at_start, &at_start)], 1e-5, "loss");
+        assert_close(&[loss(&objective, &parameters)], &[dot(&at_start, &at_start)], 1e-5, "loss alone");
+        let expected: Vec<f64> = jacobian.iter().map(|column| 2.0 * dot(column, &at_start)).collect();
         assert_close(&numbers(gradient), &expected, 1e-5, "gradient");
 
         // A diagonal metric, whose inverse has entries 1, 2, 3, 1, …
-        let scales: Vec<f64> = (0..start.len())
-            .map(|index| (index % 3 + 1) as f64)
-            .collect();
+        let scales: Vec<f64> = (0..start.len()).map(|index| (index % 3 + 1) as f64).collect();
         for scales in [vec![1.0; start.len()], scales] {
             let matrix = Mat::from_fn(start.len(), start.len(), |i, j| {
                 2.0 * dot(&jacobian[i], &jacobian[j]) * (scales[i] * scales[j]).sqrt()
             });
-            let largest = *matrix
-                .self_adjoint_eigenvalues(Side::Lower)
-                .unwrap()
-                .last()
-                .unwrap();
+            let largest = *matrix.self_adjoint_eigenvalues(Side::Lower).unwrap().last().unwrap();
             let inverse_metric = |vector| vector * tensor(&scales, [scales.len()], &device);
             let cap = SpectralCap::new(&objective, &parameters, &inverse_metric, &mut generator(0));
-            assert_close(
-                &numbers(cap.estimate()),
-                &[largest],
-                1e-3,
-                "largest eigenvalue",
-            );
+            assert_close(&numbers(cap.estimate()), &[largest], 1e-3, "largest eigenvalue");
         }
     }
 }
@@ -156,21 +107,13 @@ fn the_gradient_and_the_cap_match_dense_algebra() {
 /// With no hidden layer the Gauss-Newton matrix is the Kronecker product exactly.
 #[test]
 fn the_kronecker_factors_of_a_linear_model_are_exact() {
-    let shape = Architecture {
-        depth: 0,
-        ..shape(1)
-    };
+    let shape = Architecture { depth: 0, ..shape(1) };
     for device in devices() {
         let objective = objective(shape, &points(30), 1.0, 0.1, &device);
         let [parameters, direction] =
             [0, 1].map(|seed| shape.initial_parameters(1.0, &mut generator(seed), &device));
-        let layer = objective
-            .kronecker_factors(&parameters, &mut generator(0))
-            .remove(0);
-        let product = layer
-            .inputs
-            .matmul(direction.clone().reshape([4, 1]))
-            .matmul(layer.outputs);
+        let layer = objective.kronecker_factors(&parameters, &mut generator(0)).remove(0);
+        let product = layer.inputs.matmul(direction.clone().reshape([4, 1])).matmul(layer.outputs);
         assert_close(
             &numbers(product),
             &numbers(objective.gauss_newton(&parameters, &direction)),
@@ -191,21 +134,11 @@ fn the_metric_beats_adam_and_plain_steps_on_every_device() {
     for device in devices() {
         let objective = objective(shape(16), &points(100), 1.0, 0.0, &device);
         let start = shape(16).initial_parameters(1.5, &mut generator(0), &device);
-        let metric = train(
-            &mut MetricDescent::new(start.clone(), Batching::Full, 0),
-            &objective,
-            100,
-        );
+        let metric = train(&mut MetricDescent::new(start.clone(), Batching::Full, 0), &objective, 100);
         let adam = train(&mut Adam::new(start.clone(), 0.02), &objective, 100);
         let sgd = train(&mut Sgd::new(start.clone(), 0), &objective, 100);
-        assert!(
-            adam.max(sgd) < 0.1 * loss(&objective, &start),
-            "adam {adam}, sgd {sgd}"
-        );
-        assert!(
-            metric < 0.1 * adam.min(sgd),
-            "metric {metric}, adam {adam}, sgd {sgd}"
-        );
+        assert!(adam.max(sgd) < 0.1 * loss(&objective, &start), "adam {adam}, sgd {sgd}");
+        assert!(metric < 0.1 * adam.min(sgd), "metric {metric}, adam {adam}, sgd {sgd}");
     }
 }
 
@@ -213,17 +146,9 @@ fn the_metric_beats_adam_and_plain_steps_on_every_device() {
 fn plain_steps_never_raise_the_loss() {
     let device = Device::flex();
     let objective = objective(shape(16), &points(50), 1000.0, 0.1, &device);
-    let mut optimizer = Sgd::new(
-        shape(16).initial_parameters(10.0, &mut generator(0), &device),
-        0,
-    );
-    let losses: Vec<f64> = (0..100)
-        .map(|_| train(&mut optimizer, &objective, 1))
-        .collect();
-    assert!(
-        losses.is_sorted_by(|before, after| after <= before) && losses[99] < losses[0],
-        "{losses:?}"
-    );
+    let mut optimizer = Sgd::new(shape(16).initial_parameters(10.0, &mut generator(0), &device), 0);
+    let losses: Vec<f64> = (0..100).map(|_| train(&mut optimizer, &objective, 1)).collect();
+    assert!(losses.is_sorted_by(|before, after| after <= before) && losses[99] < losses[0], "{losses:?}");
 }
 
 #[test]
@@ -233,16 +158,9 @@ fn hostile_settings_do_not_diverge() {
     let mut failures = Vec::new();
     for seed in 0..100 {
         let pick = |bit: u32, choices: [f64; 2]| choices[(seed as usize >> bit) & 1];
-        let (frequency, beta, scale) = (
-            pick(0, [3.0, 30.0]),
-            pick(1, [0.0, 1.0]),
-            pick(2, [1.0, 1e4]),
-        );
-        let (batching, batch) = if seed & 8 == 0 {
-            (Batching::Full, 128)
-        } else {
-            (Batching::Minibatch, 8)
-        };
+        let (frequency, beta, scale) = (pick(0, [3.0, 30.0]), pick(1, [0.0, 1.0]), pick(2, [1.0, 1e4]));
+        let (batching, batch, momentum) =
+            if seed & 8 == 0 { (Batching::Full, 128, 0.99) } else { (Batching::Minibatch, 8, 0.9) };
         let whole = objective(shape(16), &points, scale, beta, &device);
         let batches: Vec<_> = points
             .chunks(3 * batch)
@@ -253,9 +171,7 @@ fn hostile_settings_do_not_diverge() {
             let seeds = whole.seeds.clone();
             match seed % 3 {
                 0 => None,
-                1 => Some(Box::new(|parameters| {
-                    1.5 * layerwise_norm(shape(16), parameters)
-                })),
+                1 => Some(Box::new(|parameters| 1.5 * layerwise_norm(shape(16), parameters))),
                 _ => Some(Box::new(move |parameters| {
                     1.5 * frobenius_norm(&FusedPasses::new(shape(16)), parameters, &seeds)
                 })),
@@ -263,14 +179,10 @@ fn hostile_settings_do_not_diverge() {
         };
         let optimizers: [&mut dyn Optimizer; 2] = [
             &mut Sgd::new(start.clone(), seed).with_cap(cap()),
-            &mut MetricDescent::new(start.clone(), batching, seed).with_cap(cap()),
+            &mut MetricDescent::new(start.clone(), batching, seed).with_cap(cap()).with_momentum(momentum),
         ];
         for optimizer in optimizers {
-            batches
-                .iter()
-                .cycle()
-                .take(STEPS)
-                .for_each(|batch| optimizer.step(batch, batch, 1.0));
+            batches.iter().cycle().take(STEPS).for_each(|batch| optimizer.step(batch, batch, 1.0));
             let rejected = optimizer.progress().rejected_steps;
             let (first, last) = (loss(&whole, &start), loss(&whole, &optimizer.parameters()));
             if !(last < first && rejected < STEPS / 5) {
@@ -286,8 +198,7 @@ fn hostile_settings_do_not_diverge() {
 #[test]
 fn a_poisoned_batch_is_rolled_back() {
     let device = Device::flex();
-    let [clean, poisoned] =
-        [1.0, 1e30].map(|scale| objective(shape(16), &points(50), scale, 0.0, &device));
+    let [clean, poisoned] = [1.0, 1e30].map(|scale| objective(shape(16), &points(50), scale, 0.0, &device));
     let mut optimizer = MetricDescent::new(
         shape(16).initial_parameters(1.5, &mut generator(0), &device),
         Batching::Minibatch,

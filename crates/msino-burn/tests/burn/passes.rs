@@ -30,13 +30,7 @@ impl Case {
         channels: Channels,
         batch: usize,
     ) -> Self {
-        let shape = Architecture {
-            inputs,
-            width,
-            depth,
-            outputs,
-            activation,
-        };
+        let shape = Architecture { inputs, width, depth, outputs, activation };
         let random = &mut generator(batch as u64);
         let rows = channels.count() * batch;
         Self {
@@ -47,20 +41,13 @@ impl Case {
             direction: uniform(shape.parameter_count(), random),
             seeds: uniform(rows * inputs, random),
             targets: uniform(rows * outputs, random),
-            weights: uniform(rows * outputs, random)
-                .iter()
-                .map(|weight| (weight + 0.5).max(0.0))
-                .collect(),
+            weights: uniform(rows * outputs, random).iter().map(|weight| (weight + 0.5).max(0.0)).collect(),
         }
     }
 
     fn stack(&self, numbers: &[f64], device: &Device) -> Tensor<3> {
         let channels = self.channels.count();
-        tensor(
-            numbers,
-            [channels, self.batch, numbers.len() / channels / self.batch],
-            device,
-        )
+        tensor(numbers, [channels, self.batch, numbers.len() / channels / self.batch], device)
     }
 
     fn run(&self, passes: &dyn Passes, device: &Device) -> Results {
@@ -74,75 +61,32 @@ impl Case {
         let (losses, gradient) = passes.squared_loss(&parameters, &seeds, &labels);
         let records = passes.record(&parameters, &seeds, labels.targets.clone());
 
-        let tracked = (
-            parameters.clone().autodiff().require_grad(),
-            seeds.stack().autodiff().require_grad(),
-        );
+        let tracked = (parameters.clone().autodiff().require_grad(), seeds.stack().autodiff().require_grad());
         let output = passes.forward(&tracked.0, &Jet::new(tracked.1.clone(), self.channels));
-        let gradients = (output.stack() * labels.targets.clone().autodiff())
-            .sum()
-            .backward();
+        let gradients = (output.stack() * labels.targets.clone().autodiff()).sum().backward();
         vec![
-            (
-                "forward",
-                numbers(passes.forward(&parameters, &seeds).stack()),
-            ),
-            (
-                "push",
-                numbers(passes.push(&parameters, &seeds, &direction)),
-            ),
-            (
-                "pull",
-                numbers(passes.pull(&parameters, &seeds, labels.targets.clone())),
-            ),
+            ("forward", numbers(passes.forward(&parameters, &seeds).stack())),
+            ("push", numbers(passes.push(&parameters, &seeds, &direction))),
+            ("pull", numbers(passes.pull(&parameters, &seeds, labels.targets.clone()))),
             ("losses", numbers(losses)),
             ("gradient", numbers(gradient)),
-            (
-                "gauss-newton",
-                numbers(passes.gauss_newton(&parameters, &seeds, &labels.weights, &direction)),
-            ),
-            (
-                "layer inputs",
-                records
-                    .iter()
-                    .flat_map(|layer| numbers(layer.inputs.clone()))
-                    .collect(),
-            ),
-            (
-                "layer adjoints",
-                records
-                    .iter()
-                    .flat_map(|layer| numbers(layer.adjoints.clone()))
-                    .collect(),
-            ),
-            (
-                "autodiff of parameters",
-                numbers(tracked.0.grad(&gradients).unwrap()),
-            ),
-            (
-                "autodiff of seeds",
-                numbers(tracked.1.grad(&gradients).unwrap()),
-            ),
+            ("gauss-newton", numbers(passes.gauss_newton(&parameters, &seeds, &labels.weights, &direction))),
+            ("layer inputs", records.iter().flat_map(|layer| numbers(layer.inputs.clone())).collect()),
+            ("layer adjoints", records.iter().flat_map(|layer| numbers(layer.adjoints.clone())).collect()),
+            ("autodiff of parameters", numbers(tracked.0.grad(&gradients).unwrap())),
+            ("autodiff of seeds", numbers(tracked.1.grad(&gradients).unwrap())),
         ]
     }
 
     fn check_against_differences(&self, results: &Results) {
         let result = |name| &results.iter().find(|result| result.0 == name).unwrap().1;
-        let jets = |parameters: &[f64], seeds: &[f64]| {
-            oracle::jets(self.shape, self.channels, parameters, seeds)
-        };
+        let jets =
+            |parameters: &[f64], seeds: &[f64]| oracle::jets(self.shape, self.channels, parameters, seeds);
         let push = |direction: &[f64]| {
-            oracle::differences(1e-3, |t| {
-                jets(&oracle::moved(&self.parameters, direction, t), &self.seeds)
-            })
-            .0
+            oracle::differences(1e-3, |t| jets(&oracle::moved(&self.parameters, direction, t), &self.seeds)).0
         };
         let weigh = |numbers: &[f64]| -> Vec<f64> {
-            numbers
-                .iter()
-                .zip(&self.weights)
-                .map(|(x, w)| 2.0 * w * x)
-                .collect()
+            numbers.iter().zip(&self.weights).map(|(x, w)| 2.0 * w * x).collect()
         };
         let (output, pushed) = (jets(&self.parameters, &self.seeds), push(&self.direction));
         let residuals = oracle::moved(&output, &self.targets, -1.0);
@@ -158,9 +102,7 @@ impl Case {
 
         // A pull of a, dotted with any v, is a dotted with the push of v.
         let random = &mut generator(1);
-        let probes: Vec<_> = (0..4)
-            .map(|_| uniform(self.parameters.len(), random))
-            .collect();
+        let probes: Vec<_> = (0..4).map(|_| uniform(self.parameters.len(), random)).collect();
         let pushes: Vec<_> = probes.iter().map(|probe| push(probe)).collect();
         let along = |probes: &[Vec<f64>], vector: &[f64]| -> Vec<f64> {
             probes.iter().map(|probe| dot(probe, vector)).collect()
@@ -171,19 +113,11 @@ impl Case {
             ("gradient", weigh(&residuals)),
             ("gauss-newton", weigh(&pushed)),
         ] {
-            assert_close(
-                &along(&probes, result(name)),
-                &along(&pushes, &adjoints),
-                TOLERANCE,
-                name,
-            );
+            assert_close(&along(&probes, result(name)), &along(&pushes, &adjoints), TOLERANCE, name);
         }
         let probes: Vec<_> = (0..4).map(|_| uniform(self.seeds.len(), random)).collect();
         let seed_push = |probe: &Vec<f64>| {
-            oracle::differences(1e-3, |t| {
-                jets(&self.parameters, &oracle::moved(&self.seeds, probe, t))
-            })
-            .0
+            oracle::differences(1e-3, |t| jets(&self.parameters, &oracle::moved(&self.seeds, probe, t))).0
         };
         let pushes: Vec<_> = probes.iter().map(seed_push).collect();
         assert_close(
@@ -197,12 +131,7 @@ impl Case {
     fn check_against(&self, reference: &Results, passes: &dyn Passes, device: &Device) -> Results {
         let results = self.run(passes, device);
         for ((name, actual), (_, expected)) in results.iter().zip(reference) {
-            assert_close(
-                actual,
-                expected,
-                TOLERANCE,
-                &format!("{name} on {device:?}"),
-            );
+            assert_close(actual, expected, TOLERANCE, &format!("{name} on {device:?}"));
         }
         results
     }
@@ -255,8 +184,7 @@ fn values_alone() {
 fn tensor_operations_agree_across_devices() {
     let case = Case::new([3, 17, 2, 2], Activation::Sine, Channels::all(2), 11);
     for device in devices() {
-        let results =
-            case.check_against(&case.reference(), &TensorPasses::new(case.shape), &device);
+        let results = case.check_against(&case.reference(), &TensorPasses::new(case.shape), &device);
         case.check_against_differences(&results);
     }
 }
@@ -275,10 +203,7 @@ fn many_tiles_for_each_worker_add_up_and_repeat_exactly() {
 fn the_thread_count_does_not_change_a_bit() {
     let case = Case::new([3, 16, 2, 1], Activation::Sine, Channels::all(2), 2000);
     let [one, five] = [1, 5].map(|threads| {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .unwrap();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| case.run(&FusedPasses::new(case.shape), &Device::flex()))
     });
     assert!(one == five);

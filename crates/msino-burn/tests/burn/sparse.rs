@@ -9,10 +9,7 @@ use crate::support::*;
 /// The matrix times each column of a row-major matrix.
 fn product(matrix: &SparseMatrix, dense: &[f64], width: usize) -> Vec<f64> {
     let entry = |index: usize| {
-        matrix
-            .row(index / width)
-            .map(|(column, value)| value * dense[column * width + index % width])
-            .sum()
+        matrix.row(index / width).map(|(column, value)| value * dense[column * width + index % width]).sum()
     };
     (0..matrix.rows() * width).map(entry).collect()
 }
@@ -30,19 +27,10 @@ fn products_and_gradients_match_on_a_rectangular_matrix_with_empty_rows() {
     let kernels = devices().into_iter().map(|device| (device, DType::F32));
     for (device, precision) in kernels.chain([(Device::flex(), DType::F64)]) {
         let device = device.autodiff();
-        let input = tensor(&values, [25, 3], &device)
-            .cast(precision)
-            .require_grad();
+        let input = tensor(&values, [25, 3], &device).cast(precision).require_grad();
         let output = SparseOperator::new(&matrix, &device).apply(input.clone());
-        assert_close(
-            &numbers(output.clone()),
-            &product(&matrix, &values, 3),
-            1e-6,
-            "product",
-        );
-        let gradients = (output * tensor(&adjoints, [37, 3], &device).cast(precision))
-            .sum()
-            .backward();
+        assert_close(&numbers(output.clone()), &product(&matrix, &values, 3), 1e-6, "product");
+        let gradients = (output * tensor(&adjoints, [37, 3], &device).cast(precision)).sum().backward();
         assert_close(
             &numbers(input.grad(&gradients).unwrap()),
             &product(&matrix.transpose(), &adjoints, 3),

@@ -16,10 +16,7 @@ pub fn devices() -> Vec<Device> {
         .map(|adapter| adapter.device);
     #[cfg(not(feature = "wgpu"))]
     let gpu = None;
-    assert!(
-        gpu.is_some() || !required,
-        "MSINO_TEST_GPU is set, but there is no adapter"
-    );
+    assert!(gpu.is_some() || !required, "MSINO_TEST_GPU is set, but there is no adapter");
     devices.extend(gpu);
     devices
 }
@@ -30,16 +27,11 @@ pub fn generator(seed: u64) -> ChaCha8Rng {
 
 /// Numbers in (−1, 1) that `f32` holds exactly.
 pub fn uniform(count: usize, random: &mut ChaCha8Rng) -> Vec<f64> {
-    (0..count)
-        .map(|_| f64::from(random.random_range(-1.0f32..1.0)))
-        .collect()
+    (0..count).map(|_| f64::from(random.random_range(-1.0f32..1.0))).collect()
 }
 
 pub fn tensor<const D: usize>(numbers: &[f64], shape: [usize; D], device: &Device) -> Tensor<D> {
-    Tensor::from_data(
-        TensorData::new(numbers.iter().map(|&number| number as f32).collect(), shape),
-        device,
-    )
+    Tensor::from_data(TensorData::new(numbers.iter().map(|&number| number as f32).collect(), shape), device)
 }
 
 pub fn numbers<const D: usize>(tensor: Tensor<D>) -> Vec<f64> {

@@ -32,30 +32,16 @@ impl Balls {
         let (tree, rows) = NeighbourTree::new(sites, width);
         let neighbours = |place| tree.near(tree.point(place), 2 * dimension + 5);
         let near: Vec<_> = (0..rows.len()).into_par_iter().map(neighbours).collect();
-        let mut spans: Vec<f32> = near
-            .iter()
-            .map(|near| near[near.len() - 1].1.max(ROUNDING))
-            .collect();
+        let mut spans: Vec<f32> = near.iter().map(|near| near[near.len() - 1].1.max(ROUNDING)).collect();
         // The floor bridges the rows of a grid where its columns crowd, as near a pole.
-        let (floor, ceiling) = (
-            quantile(spans.clone(), 0.5),
-            quantile(spans.clone(), 1.0 - STRAYS),
-        );
-        spans
-            .iter_mut()
-            .for_each(|span| *span = span.clamp(floor, ceiling));
+        let (floor, ceiling) = (quantile(spans.clone(), 0.5), quantile(spans.clone(), 1.0 - STRAYS));
+        spans.iter_mut().for_each(|span| *span = span.clamp(floor, ceiling));
         let needed = |near: &Vec<(usize, f32)>| {
-            let others = near[1..]
-                .iter()
-                .map(|&(place, distance)| distance / spans[place]);
+            let others = near[1..].iter().map(|&(place, distance)| distance / spans[place]);
             others.fold(f32::INFINITY, f32::min)
         };
         let stretch = SAFETY * quantile(near.iter().map(needed).collect(), 1.0 - MISSED);
-        let stretch = if is_product {
-            STRETCH.1
-        } else {
-            stretch.clamp(STRETCH.0, STRETCH.1)
-        };
+        let stretch = if is_product { STRETCH.1 } else { stretch.clamp(STRETCH.0, STRETCH.1) };
         let radii = spans.iter().map(|span| span * stretch);
         Self::new(tree, radii.collect())
     }
@@ -73,20 +59,13 @@ impl Balls {
 
     fn new(tree: NeighbourTree, radii: Vec<f32>) -> Self {
         let reaches = tree.node_maxima(1, &|place, reach| reach[0] = reach[0].max(radii[place]));
-        Self {
-            tree,
-            radii,
-            reaches,
-        }
+        Self { tree, radii, reaches }
     }
 
     /// Each centre, followed by its radius.
     pub fn rows(&self) -> Vec<f32> {
         let balls = self.radii.iter().enumerate();
-        balls
-            .flat_map(|(place, radius)| self.tree.point(place).iter().chain([radius]))
-            .copied()
-            .collect()
+        balls.flat_map(|(place, radius)| self.tree.point(place).iter().chain([radius])).copied().collect()
     }
 
     pub fn covers(&self, point: &[f32]) -> bool {
@@ -97,9 +76,7 @@ impl Balls {
     pub fn with_sites(&self, sites: &[f32], width: usize) -> Self {
         let known = (0..self.radii.len()).flat_map(|place| self.tree.point(place));
         let centres: Vec<f32> = known.chain(sites).copied().collect();
-        let added = sites
-            .chunks_exact(width)
-            .map(|site| self.radii[self.nearest(site).0]);
+        let added = sites.chunks_exact(width).map(|site| self.radii[self.nearest(site).0]);
         let radii: Vec<f32> = self.radii.iter().copied().chain(added).collect();
         let (tree, rows) = NeighbourTree::new(&centres, width);
         Self::new(tree, rows.iter().map(|&row| radii[row]).collect())
@@ -107,9 +84,7 @@ impl Balls {
 
     /// Grows the nearest ball over each point that lies in none.
     pub fn grown_over(mut self, points: &[f32], width: usize) -> Self {
-        let outside = points
-            .par_chunks_exact(width)
-            .filter(|point| !self.covers(point));
+        let outside = points.par_chunks_exact(width).filter(|point| !self.covers(point));
         for (place, distance) in outside.map(|point| self.nearest(point)).collect::<Vec<_>>() {
             self.radii[place] = self.radii[place].max(distance * (1.0 + ROUNDING));
         }

@@ -22,28 +22,17 @@ impl Extent {
         let extent = |coordinate: usize| {
             // Many sites at the last time show that the data ends there.
             let mut values: Vec<f32> = match block.len() {
-                1 => sites[block.start..]
-                    .iter()
-                    .step_by(width)
-                    .copied()
-                    .collect(),
+                1 => sites[block.start..].iter().step_by(width).copied().collect(),
                 step => own[coordinate..].iter().step_by(step).copied().collect(),
             };
             values.sort_unstable_by(f32::total_cmp);
             // A fresh point passes the last of n by the span of the last k with chance 1/(n·2ᵏ).
-            let steps = (2000.0 * width as f32 / values.len() as f32)
-                .log2()
-                .ceil()
-                .max(1.0) as usize;
+            let steps = (2000.0 * width as f32 / values.len() as f32).log2().ceil().max(1.0) as usize;
             let flat_span = span(&values, steps, 0.0);
             values.dedup();
             Self {
                 // A curved space bulges between its outermost sites.
-                span: if is_flat {
-                    flat_span
-                } else {
-                    span(&values, steps, spacing * spacing)
-                },
+                span: if is_flat { flat_span } else { span(&values, steps, spacing * spacing) },
                 gap: widest_gap(&values, steps + 2, spacing),
             }
         };
@@ -55,10 +44,7 @@ impl Extent {
     }
 
     pub fn include(&mut self, value: f32) {
-        self.span = [
-            self.span[0].min(value - ROUNDING),
-            self.span[1].max(value + ROUNDING),
-        ];
+        self.span = [self.span[0].min(value - ROUNDING), self.span[1].max(value + ROUNDING)];
         if self.is_in_gap(value) {
             self.gap = [0.0; 2];
         }
@@ -71,10 +57,7 @@ impl Extent {
 
 /// Goes as far beyond the sorted value at `index` as the value at `inner` lies within it.
 fn beyond(sorted: &[f32], index: usize, inner: usize, least: f32) -> f32 {
-    (sorted[index] - sorted[inner.min(sorted.len() - 1)])
-        .abs()
-        .max(least)
-        + ROUNDING
+    (sorted[index] - sorted[inner.min(sorted.len() - 1)]).abs().max(least) + ROUNDING
 }
 
 fn span(sorted: &[f32], steps: usize, least: f32) -> [f32; 2] {
@@ -93,11 +76,5 @@ fn widest_gap(sorted: &[f32], steps: usize, least: f32) -> [f32; 2] {
             sorted[next] - beyond(sorted, next, next + steps, least),
         ]
     });
-    gaps.fold([0.0; 2], |best, gap| {
-        if gap[1] - gap[0] > best[1] - best[0] {
-            gap
-        } else {
-            best
-        }
-    })
+    gaps.fold([0.0; 2], |best, gap| if gap[1] - gap[0] > best[1] - best[0] { gap } else { best })
 }

@@ -88,21 +88,12 @@ impl Coverage {
         let blocks = blocks(width, flat)
             .filter(|_| (1..=width).contains(&dimension))
             .ok_or(CoverageError::Layout(width))?;
-        if !points
-            .par_iter()
-            .with_min_len(CHUNK)
-            .all(|&x| narrow(x).abs() <= MAX_COORDINATE)
-        {
+        if !points.par_iter().with_min_len(CHUNK).all(|&x| narrow(x).abs() <= MAX_COORDINATE) {
             return Err(CoverageError::Number("points"));
         }
-        let drawn = spread_rows(count, DRAWN_SITES)
-            .into_iter()
-            .flat_map(|row| &points[row * width..][..width]);
-        let sites = take_columns(
-            &drawn.map(|&x| narrow(x)).collect::<Vec<_>>(),
-            width,
-            &(0..width),
-        );
+        let drawn =
+            spread_rows(count, DRAWN_SITES).into_iter().flat_map(|row| &points[row * width..][..width]);
+        let sites = take_columns(&drawn.map(|&x| narrow(x)).collect::<Vec<_>>(), width, &(0..width));
         let of_block = |block| Extent::of_block(&sites, width, block, flat.contains(block));
         let mut extents: Vec<Extent> = blocks.iter().flat_map(of_block).collect();
         for point in points.chunks_exact(width) {
@@ -113,17 +104,13 @@ impl Coverage {
             }
         }
         let scales = balance_blocks(&sites, width, &blocks);
-        let is_product = blocks.iter().any(|block| {
-            2 * take_columns(&sites, width, block).len() / block.len() <= sites.len() / width
-        });
+        let is_product = blocks
+            .iter()
+            .any(|block| 2 * take_columns(&sites, width, block).len() / block.len() <= sites.len() / width);
         let sites: Vec<f32> = scaled(&sites, &scales).collect();
         let balls = Balls::around(&sites, width, dimension, is_product);
         let balls = cover_the_rest(balls, points, &scales);
-        Ok(Self {
-            extents,
-            scales,
-            balls,
-        })
+        Ok(Self { extents, scales, balls })
     }
 
     /// Restores what [`sites`](Self::sites) and [`bounds`](Self::bounds) gave, in linear time.
@@ -132,16 +119,10 @@ impl Coverage {
         row_count("coverage sites", sites.len(), width + 1)?;
         let is_finite = |row: &[f32]| row.iter().all(|x| x.is_finite());
         let bounds = bounds.as_chunks::<BOUND_LENGTH>().0;
-        if !bounds
-            .iter()
-            .all(|row| is_finite(row) && row[0] > 0.0 && row[1] <= row[2])
-        {
+        if !bounds.iter().all(|row| is_finite(row) && row[0] > 0.0 && row[1] <= row[2]) {
             return Err(CoverageError::Number("coverage bounds"));
         }
-        if !sites
-            .chunks_exact(width + 1)
-            .all(|row| is_finite(row) && row[width] >= 0.0)
-        {
+        if !sites.chunks_exact(width + 1).all(|row| is_finite(row) && row[width] >= 0.0) {
             return Err(CoverageError::Number("coverage sites"));
         }
         let extent = |&[_, low, high, start, end]: &[f32; BOUND_LENGTH]| Extent {
@@ -167,14 +148,8 @@ impl Coverage {
 
     /// The other half: five numbers for each coordinate.
     pub fn bounds(&self) -> Vec<f32> {
-        let row = |(&scale, Extent { span, gap }): (&f32, &Extent)| {
-            [scale, span[0], span[1], gap[0], gap[1]]
-        };
-        self.scales
-            .iter()
-            .zip(&self.extents)
-            .flat_map(row)
-            .collect()
+        let row = |(&scale, Extent { span, gap }): (&f32, &Extent)| [scale, span[0], span[1], gap[0], gap[1]];
+        self.scales.iter().zip(&self.extents).flat_map(row).collect()
     }
 
     /// Whether a point lies away from the data. One that is not finite, or of another width, does.
@@ -183,26 +158,18 @@ impl Coverage {
     }
 
     /// [`is_far`](Self::is_far) of each row, in parallel.
-    pub fn are_far<T: Copy + Into<f64> + Sync>(
-        &self,
-        points: &[T],
-    ) -> Result<Vec<bool>, CoverageError> {
+    pub fn are_far<T: Copy + Into<f64> + Sync>(&self, points: &[T]) -> Result<Vec<bool>, CoverageError> {
         if !points.is_empty() {
             row_count("points", points.len(), self.width())?;
         }
         let rows = points.par_chunks_exact(self.width());
-        Ok(rows
-            .map_init(Vec::new, |scratch, point| !self.contains(point, scratch))
-            .collect())
+        Ok(rows.map_init(Vec::new, |scratch, point| !self.contains(point, scratch)).collect())
     }
 
     fn contains<T: Copy + Into<f64>>(&self, point: &[T], scratch: &mut Vec<f32>) -> bool {
         scratch.clear();
         scratch.extend(scaled(point, &self.scales));
-        self.extents
-            .iter()
-            .zip(point)
-            .all(|(extent, &x)| extent.contains(narrow(x)))
+        self.extents.iter().zip(point).all(|(extent, &x)| extent.contains(narrow(x)))
             && self.balls.covers(scratch)
     }
 }
@@ -212,26 +179,15 @@ fn cover_the_rest<T: Copy + Into<f64> + Sync>(balls: Balls, points: &[T], scales
     let width = scales.len();
     let missed_in = |chunk: &[T]| {
         let chunk: Vec<f32> = scaled(chunk, scales).collect();
-        chunk
-            .chunks_exact(width)
-            .filter(|point| !balls.covers(point))
-            .flatten()
-            .copied()
-            .collect::<Vec<_>>()
+        chunk.chunks_exact(width).filter(|point| !balls.covers(point)).flatten().copied().collect::<Vec<_>>()
     };
-    let missed: Vec<f32> = points
-        .par_chunks(CHUNK * width)
-        .flat_map_iter(missed_in)
-        .collect();
+    let missed: Vec<f32> = points.par_chunks(CHUNK * width).flat_map_iter(missed_in).collect();
     if missed.is_empty() {
         return balls;
     }
     let missed = take_columns(&missed, width, &(0..width));
     let added = spread_rows(missed.len() / width, ADDED_SITES).into_iter();
-    let added: Vec<f32> = added
-        .flat_map(|row| &missed[row * width..][..width])
-        .copied()
-        .collect();
+    let added: Vec<f32> = added.flat_map(|row| &missed[row * width..][..width]).copied().collect();
     balls.with_sites(&added, width).grown_over(&missed, width)
 }
 
@@ -240,10 +196,7 @@ fn narrow(number: impl Into<f64>) -> f32 {
 }
 
 fn scaled<T: Copy + Into<f64>>(points: &[T], scales: &[f32]) -> impl Iterator<Item = f32> {
-    points
-        .iter()
-        .zip(scales.iter().cycle())
-        .map(|(&x, scale)| narrow(x) * scale)
+    points.iter().zip(scales.iter().cycle()).map(|(&x, scale)| narrow(x) * scale)
 }
 
 fn row_count(name: &'static str, found: usize, width: usize) -> Result<usize, CoverageError> {
@@ -259,6 +212,5 @@ fn blocks(width: usize, flat: &[Range<usize>]) -> Option<Vec<Range<usize>>> {
     ends.sort_unstable();
     let cuts = [&[0], ends.as_flattened(), &[width]].concat();
     let blocks = cuts.windows(2).map(|cut| cut[0]..cut[1]);
-    cuts.is_sorted()
-        .then(|| blocks.filter(|block| !block.is_empty()).collect())
+    cuts.is_sorted().then(|| blocks.filter(|block| !block.is_empty()).collect())
 }

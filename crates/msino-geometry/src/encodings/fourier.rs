@@ -32,12 +32,7 @@ impl FourierFeatures {
     /// Draws `count` vectors, for 2·`count` outputs. Both sizes may be 1 to 4096.
     ///
     /// Their entries are normal with standard deviation `frequency`, in radians per unit of φ.
-    pub fn new(
-        input_width: usize,
-        count: usize,
-        frequency: f64,
-        seed: u64,
-    ) -> Result<Self, ManifoldError> {
+    pub fn new(input_width: usize, count: usize, frequency: f64, seed: u64) -> Result<Self, ManifoldError> {
         let mut frequencies = vec![0.0; checked_size(input_width, count)?];
         fill_normal(&mut ChaCha8Rng::seed_from_u64(seed), &mut frequencies);
         scale(&mut frequencies, positive("frequency", frequency)?);
@@ -45,21 +40,11 @@ impl FourierFeatures {
     }
 
     /// Uses these vectors, one after another, as [`frequencies`](Self::frequencies) gives them.
-    pub fn from_frequencies(
-        input_width: usize,
-        frequencies: Vec<f64>,
-    ) -> Result<Self, ManifoldError> {
+    pub fn from_frequencies(input_width: usize, frequencies: Vec<f64>) -> Result<Self, ManifoldError> {
         let count = frequencies.len().div_ceil(input_width.max(1));
-        check_length(
-            "frequencies",
-            &frequencies,
-            checked_size(input_width, count)?,
-        )?;
+        check_length("frequencies", &frequencies, checked_size(input_width, count)?)?;
         check_finite(&frequencies)?;
-        Ok(Self {
-            input_width,
-            frequencies,
-        })
+        Ok(Self { input_width, frequencies })
     }
 
     /// The frequency vectors, one after another.

@@ -52,9 +52,7 @@ impl Order {
         let step = |l: f64| (coupling(l + 1.0).recip(), coupling(l) / coupling(l + 1.0));
         Self {
             first: (both_signs * growth / (4.0 * PI)).sqrt(),
-            steps: (order..=max_degree)
-                .map(|degree| step(degree as f64))
-                .collect(),
+            steps: (order..=max_degree).map(|degree| step(degree as f64)).collect(),
         }
     }
 
@@ -78,11 +76,7 @@ impl SphericalHarmonics {
     /// All (`max_degree` + 1)² harmonics up to a degree of at most 256.
     pub fn new(max_degree: usize) -> Result<Self, ManifoldError> {
         in_range("degree of the harmonics", max_degree, 0..=MAX_DEGREE)?;
-        Ok(Self {
-            orders: (0..=max_degree)
-                .map(|order| Order::new(order, max_degree))
-                .collect(),
-        })
+        Ok(Self { orders: (0..=max_degree).map(|order| Order::new(order, max_degree)).collect() })
     }
 
     /// The highest degree.
@@ -112,19 +106,13 @@ impl Encoding for SphericalHarmonics {
         let zero = Complex::new(0.0, 0.0);
         let (ww, wz, zz) = (1..=dimension)
             .map(seed)
-            .fold((zero, zero, 0.0), |sums, (dw, dz)| {
-                (sums.0 + dw * dw, sums.1 + dw * dz, sums.2 + dz * dz)
-            });
+            .fold((zero, zero, 0.0), |sums, (dw, dz)| (sums.0 + dw * dw, sums.1 + dw * dz, sums.2 + dz * dz));
 
         // wᵐ and its first two derivatives in w.
         let (mut power, mut slope, mut curve) = (Complex::new(1.0, 0.0), zero, zero);
         for (m, order) in self.orders.iter().enumerate() {
             // What Q, Q′ and Q″ each contribute to the Laplacian.
-            let bends = [
-                slope * w_bend + curve * ww,
-                power * z_bend + slope * wz * 2.0,
-                power * zz,
-            ];
+            let bends = [slope * w_bend + curve * ww, power * z_bend + slope * wz * 2.0, power * zz];
             for (l, q) in (m..).zip(order.polynomials(z)) {
                 let mut write = |row: usize, entry: Complex<f64>| {
                     // At m = 0 the two places coincide, and the real part stays.
@@ -137,10 +125,7 @@ impl Encoding for SphericalHarmonics {
                     let (dw, dz) = seed(row);
                     write(row, slope * dw * q[0] + power * (dz * q[1]));
                 }
-                write(
-                    dimension + 1,
-                    bends[0] * q[0] + bends[1] * q[1] + bends[2] * q[2],
-                );
+                write(dimension + 1, bends[0] * q[0] + bends[1] * q[1] + bends[2] * q[2]);
             }
             let next_order = (m + 1) as f64;
             (power, slope, curve) = (power * w, power * next_order, slope * next_order);

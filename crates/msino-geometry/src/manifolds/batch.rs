@@ -51,13 +51,7 @@ fn prefer_huge_pages(numbers: &mut [f64]) {
     if !pages.is_empty() {
         // SAFETY: the range is whole pages inside a slice that is borrowed here, and this advice
         // changes neither their contents nor their mapping. If it is refused, nothing changes.
-        unsafe {
-            libc::madvise(
-                pages.as_mut_ptr().cast(),
-                size_of_val(pages),
-                libc::MADV_HUGEPAGE,
-            )
-        };
+        unsafe { libc::madvise(pages.as_mut_ptr().cast(), size_of_val(pages), libc::MADV_HUGEPAGE) };
     }
 }
 

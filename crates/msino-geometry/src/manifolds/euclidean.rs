@@ -16,15 +16,11 @@ pub struct Euclidean {
 
 impl Euclidean {
     /// The real line.
-    pub const LINE: Self = Self {
-        dimension: Dimension::ONE,
-    };
+    pub const LINE: Self = Self { dimension: Dimension::ONE };
 
     /// Flat space of 1 to 1024 dimensions.
     pub fn new(dimension: usize) -> Result<Self, ManifoldError> {
-        Ok(Self {
-            dimension: dimension.try_into()?,
-        })
+        Ok(Self { dimension: dimension.try_into()? })
     }
 }
 

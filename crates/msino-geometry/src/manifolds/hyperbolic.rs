@@ -21,9 +21,7 @@ pub struct Hyperbolic {
 impl Hyperbolic {
     /// Hyperbolic space of 1 to 1024 dimensions.
     pub fn new(dimension: usize) -> Result<Self, ManifoldError> {
-        Ok(Self {
-            dimension: dimension.try_into()?,
-        })
+        Ok(Self { dimension: dimension.try_into()? })
     }
 
     /// The coordinate length of a unit tangent vector at `point`.
@@ -40,11 +38,7 @@ fn margin(point: &[f64]) -> f64 {
 /// The factor that takes a tangent vector at the origin to the point that it reaches.
 fn reach_from_origin(tangent: &[f64]) -> f64 {
     let length = norm(tangent);
-    if length > 0.0 {
-        (0.5 * length).tanh() / length
-    } else {
-        0.5
-    }
+    if length > 0.0 { (0.5 * length).tanh() / length } else { 0.5 }
 }
 
 impl Embedding for Hyperbolic {
@@ -71,16 +65,9 @@ impl Manifold for Hyperbolic {
     fn exp(&self, point: &[f64], tangent: &[f64], reached: &mut [f64]) {
         let reach = reach_from_origin(tangent);
         let step_squared = reach * reach * dot(tangent, tangent);
-        let denominator =
-            1.0 + 2.0 * reach * dot(point, tangent) + dot(point, point) * step_squared;
+        let denominator = 1.0 + 2.0 * reach * dot(point, tangent) + dot(point, point) * step_squared;
         let weight = margin(point) / denominator;
-        combine(
-            reached,
-            1.0 + weight * step_squared,
-            point,
-            weight * reach,
-            tangent,
-        );
+        combine(reached, 1.0 + weight * step_squared, point, weight * reach, tangent);
     }
 
     /// The direction of (−x) ⊕ y, written in y − x so that close points do not cancel.
@@ -119,18 +106,12 @@ impl Manifold for Hyperbolic {
     }
 
     fn distance(&self, from: &[f64], to: &[f64]) -> f64 {
-        2.0 * (squared_distance(from, to) / (margin(from) * margin(to)))
-            .sqrt()
-            .asinh()
+        2.0 * (squared_distance(from, to) / (margin(from) * margin(to))).sqrt().asinh()
     }
 
     fn project(&self, point: &mut [f64]) -> Result<(), ManifoldError> {
         check_point(point, self.point_length())?;
-        if margin(point) > 0.0 {
-            Ok(())
-        } else {
-            Err(ManifoldError::OutsideBall { norm: norm(point) })
-        }
+        if margin(point) > 0.0 { Ok(()) } else { Err(ManifoldError::OutsideBall { norm: norm(point) }) }
     }
 
     /// The hyperboloid's height, and the square root of the Poisson kernel at the first axis.

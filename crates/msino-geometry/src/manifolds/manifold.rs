@@ -88,10 +88,7 @@ pub trait Manifold: Embedding {
     fn poincare_constant(&self, diameter: f64) -> f64 {
         let a = (-self.curvature_bounds().min).max(0.0).sqrt();
         let half_width = if a > 0.0 { 0.5 * a * diameter } else { 0.0 };
-        diameter / PI
-            * half_width
-                .cosh()
-                .powf(0.5 * (self.dimension() as f64 - 1.0))
+        diameter / PI * half_width.cosh().powf(0.5 * (self.dimension() as f64 - 1.0))
     }
 
     /// Some eigenfunctions of the Laplacian at `point`, always in the same order, for tests.
@@ -129,10 +126,7 @@ impl CurvatureBounds {
 
     /// The same curvature in every plane.
     pub const fn constant(curvature: f64) -> Self {
-        Self {
-            min: curvature,
-            max: curvature,
-        }
+        Self { min: curvature, max: curvature }
     }
 }
 

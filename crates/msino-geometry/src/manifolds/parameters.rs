@@ -48,20 +48,11 @@ pub(crate) fn in_range(
         return Ok(found);
     }
     let (min, max) = range.into_inner();
-    Err(ManifoldError::OutOfRange {
-        name,
-        min,
-        max,
-        found,
-    })
+    Err(ManifoldError::OutOfRange { name, min, max, found })
 }
 
 pub(crate) fn positive(name: &'static str, found: f64) -> Result<f64, ManifoldError> {
-    if found > 0.0 && found.is_normal() {
-        Ok(found)
-    } else {
-        Err(ManifoldError::NotPositive { name, found })
-    }
+    if found > 0.0 && found.is_normal() { Ok(found) } else { Err(ManifoldError::NotPositive { name, found }) }
 }
 
 pub(crate) fn check_length(
@@ -70,23 +61,11 @@ pub(crate) fn check_length(
     expected: usize,
 ) -> Result<(), ManifoldError> {
     let found = numbers.len();
-    if found == expected {
-        Ok(())
-    } else {
-        Err(ManifoldError::WrongLength {
-            name,
-            expected,
-            found,
-        })
-    }
+    if found == expected { Ok(()) } else { Err(ManifoldError::WrongLength { name, expected, found }) }
 }
 
 pub(crate) fn check_finite(numbers: &[f64]) -> Result<(), ManifoldError> {
-    if numbers.iter().all(|number| number.is_finite()) {
-        Ok(())
-    } else {
-        Err(ManifoldError::NotFinite)
-    }
+    if numbers.iter().all(|number| number.is_finite()) { Ok(()) } else { Err(ManifoldError::NotFinite) }
 }
 
 /// Refuses a point of the wrong length or with a coordinate that is not finite.

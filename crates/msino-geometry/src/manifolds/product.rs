@@ -31,9 +31,7 @@ impl Product {
     }
 
     pub(crate) fn pair(first: Box<dyn Manifold>, second: Box<dyn Manifold>) -> Self {
-        Self {
-            parts: vec![first, second],
-        }
+        Self { parts: vec![first, second] }
     }
 
     /// The manifolds that were multiplied.
@@ -49,11 +47,7 @@ impl Product {
     fn shares(&self) -> impl Iterator<Item = (&dyn Manifold, Range<usize>, Range<usize>)> {
         let (mut numbers, mut axes) = (0, 0);
         self.parts.iter().map(move |part| {
-            (
-                &**part,
-                take(&mut numbers, part.point_length()),
-                take(&mut axes, part.dimension()),
-            )
+            (&**part, take(&mut numbers, part.point_length()), take(&mut axes, part.dimension()))
         })
     }
 }
@@ -76,10 +70,7 @@ pub(crate) fn product_seeds<'a>(
     let (mut numbers, mut rows, mut columns) = (0, 1, 0);
     for part in parts {
         let columns = take(&mut columns, part.embedding_dimension());
-        let rows = [0]
-            .into_iter()
-            .chain(take(&mut rows, part.dimension()))
-            .chain([last_row]);
+        let rows = [0].into_iter().chain(take(&mut rows, part.dimension())).chain([last_row]);
         with_scratch((part.dimension() + 2) * columns.len(), |block| {
             part.seeds(&point[take(&mut numbers, part.point_length())], block);
             for (row, entries) in rows.zip(block.chunks_exact(columns.len())) {
@@ -90,9 +81,7 @@ pub(crate) fn product_seeds<'a>(
 }
 
 /// The factors of all `parts`, moved to their places in the product.
-pub(crate) fn product_factors<'a>(
-    parts: impl IntoIterator<Item = &'a dyn Embedding>,
-) -> Vec<Factor> {
+pub(crate) fn product_factors<'a>(parts: impl IntoIterator<Item = &'a dyn Embedding>) -> Vec<Factor> {
     let shift = |range: Range<usize>, by: usize| range.start + by..range.end + by;
     let (mut axes, mut coordinates) = (0, 0);
     let mut factors = Vec::new();
@@ -132,11 +121,7 @@ impl Embedding for Product {
 impl Manifold for Product {
     fn exp(&self, point: &[f64], tangent: &[f64], reached: &mut [f64]) {
         for (part, numbers, axes) in self.shares() {
-            part.exp(
-                &point[numbers.clone()],
-                &tangent[axes],
-                &mut reached[numbers],
-            );
+            part.exp(&point[numbers.clone()], &tangent[axes], &mut reached[numbers]);
         }
     }
 
@@ -172,24 +157,17 @@ impl Manifold for Product {
     }
 
     fn injectivity_radius(&self) -> f64 {
-        self.parts
-            .iter()
-            .map(|part| part.injectivity_radius())
-            .fold(f64::INFINITY, f64::min)
+        self.parts.iter().map(|part| part.injectivity_radius()).fold(f64::INFINITY, f64::min)
     }
 
     fn project(&self, point: &mut [f64]) -> Result<(), ManifoldError> {
         check_point(point, self.point_length())?;
-        self.shares()
-            .try_for_each(|(part, numbers, _)| part.project(&mut point[numbers]))
+        self.shares().try_for_each(|(part, numbers, _)| part.project(&mut point[numbers]))
     }
 
     /// The largest over the parts, which holds on the product of their regions.
     fn poincare_constant(&self, diameter: f64) -> f64 {
-        self.parts
-            .iter()
-            .map(|part| part.poincare_constant(diameter))
-            .fold(0.0, f64::max)
+        self.parts.iter().map(|part| part.poincare_constant(diameter)).fold(0.0, f64::max)
     }
 
     /// Those of each part, and the product of every part's first.

@@ -30,9 +30,7 @@ impl Se3 {
 
     /// Poses with a positive length scale, in the units of the translations.
     pub fn new(length_scale: f64) -> Result<Self, ManifoldError> {
-        Ok(Self {
-            length_scale: Length(positive("length scale", length_scale)?),
-        })
+        Ok(Self { length_scale: Length(positive("length scale", length_scale)?) })
     }
 
     /// The length scale ℓ.
@@ -44,10 +42,7 @@ impl Se3 {
     pub fn compose(first: &[f64; 12], second: &[f64; 12]) -> [f64; 12] {
         let rotation = leading(first);
         let moved = apply(&rotation, &leading(&second[9..]));
-        pose(
-            multiply(&rotation, &leading(second)),
-            from_fn(|i| moved[i] + first[9 + i]),
-        )
+        pose(multiply(&rotation, &leading(second)), from_fn(|i| moved[i] + first[9 + i]))
     }
 
     /// The opposite motion.
@@ -62,10 +57,7 @@ impl Se3 {
         let square = dot(&omega, &omega);
         let ([cos], [sinc]) = cos_and_sinc([0.25 * square]);
         let (a, b) = (0.5 * sinc * sinc, over_square(1.0 - sinc * cos, square));
-        pose(
-            So3::group_exp(&omega),
-            quadratic_in_hat(&omega, a, b, &twist[3..]),
-        )
+        pose(So3::group_exp(&omega), quadratic_in_hat(&omega, a, b, &twist[3..]))
     }
 
     /// The twist (ω, v) with ‖ω‖ ≤ π whose [`group_exp`](Self::group_exp) is `point`.
@@ -73,12 +65,7 @@ impl Se3 {
         let omega = So3::group_log(&leading(point));
         let square = dot(&omega, &omega);
         let ([cos], [sinc]) = cos_and_sinc([0.25 * square]);
-        let v = quadratic_in_hat(
-            &omega,
-            -0.5,
-            over_square(1.0 - cos / sinc, square),
-            &point[9..],
-        );
+        let v = quadratic_in_hat(&omega, -0.5, over_square(1.0 - cos / sinc, square), &point[9..]);
         [omega[0], omega[1], omega[2], v[0], v[1], v[2]]
     }
 
@@ -101,18 +88,12 @@ impl Se3 {
 }
 
 const fn pose(r: [f64; 9], p: [f64; 3]) -> [f64; 12] {
-    [
-        r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7], r[8], p[0], p[1], p[2],
-    ]
+    [r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7], r[8], p[0], p[1], p[2]]
 }
 
 /// A coefficient of ω̂². Its numerator cancels at small angles, but ω̂² scales that error away.
 fn over_square(numerator: f64, square: f64) -> f64 {
-    if square > 0.0 {
-        numerator / square
-    } else {
-        0.0
-    }
+    if square > 0.0 { numerator / square } else { 0.0 }
 }
 
 /// (I + aω̂ + bω̂²)v.
@@ -145,29 +126,14 @@ impl Embedding for Se3 {
     }
 
     fn factors(&self) -> Vec<Factor> {
-        vec![
-            Factor {
-                axes: 0..3,
-                coordinates: 0..9,
-            },
-            Factor {
-                axes: 3..6,
-                coordinates: 9..12,
-            },
-        ]
+        vec![Factor { axes: 0..3, coordinates: 0..9 }, Factor { axes: 3..6, coordinates: 9..12 }]
     }
 }
 
 impl Manifold for Se3 {
     fn exp(&self, point: &[f64], tangent: &[f64], reached: &mut [f64]) {
         So3.exp(&point[..9], &tangent[..3], &mut reached[..9]);
-        combine(
-            &mut reached[9..],
-            1.0,
-            &point[9..],
-            self.length_scale(),
-            &tangent[3..],
-        );
+        combine(&mut reached[9..], 1.0, &point[9..], self.length_scale(), &tangent[3..]);
     }
 
     fn log(&self, from: &[f64], to: &[f64], tangent: &mut [f64]) {
@@ -188,10 +154,7 @@ impl Manifold for Se3 {
     }
 
     fn curvature_bounds(&self) -> CurvatureBounds {
-        CurvatureBounds {
-            min: 0.0,
-            ..So3.curvature_bounds()
-        }
+        CurvatureBounds { min: 0.0, ..So3.curvature_bounds() }
     }
 
     fn injectivity_radius(&self) -> f64 {
@@ -211,12 +174,8 @@ impl Manifold for Se3 {
     /// Those of the rotation, times a plane wave in the translation.
     fn known_eigenfunctions(&self, point: &[f64]) -> Vec<KnownEigenfunction> {
         let wave = (point[9..].iter().sum::<f64>() / self.length_scale()).cos();
-        let times_wave = |known: KnownEigenfunction| {
-            KnownEigenfunction::new(known.value * wave, known.eigenvalue + 3.0)
-        };
-        So3.known_eigenfunctions(&point[..9])
-            .into_iter()
-            .map(times_wave)
-            .collect()
+        let times_wave =
+            |known: KnownEigenfunction| KnownEigenfunction::new(known.value * wave, known.eigenvalue + 3.0);
+        So3.known_eigenfunctions(&point[..9]).into_iter().map(times_wave).collect()
     }
 }

@@ -8,8 +8,7 @@ use rand::Rng;
 use super::batch::map_blocks;
 use super::parameters::{check_finite, check_point};
 use super::rotation::{
-    IDENTITY, apply, cross, exponentiate, leading, matrix_of, multiply, scaled_quaternion_of,
-    transpose,
+    IDENTITY, apply, cross, exponentiate, leading, matrix_of, multiply, scaled_quaternion_of, transpose,
 };
 use super::vectors::{dot, fill_unit, normalize};
 use super::{CurvatureBounds, KnownEigenfunction, Manifold, ManifoldError};
@@ -71,14 +70,9 @@ impl So3 {
         check_finite(&matrix)?;
         for _ in 0..POLAR_STEPS {
             let gram = multiply(&transpose(&matrix), &matrix);
-            let defect = (0..9)
-                .map(|i| (gram[i] - IDENTITY[i]).abs())
-                .fold(0.0, f64::max);
+            let defect = (0..9).map(|i| (gram[i] - IDENTITY[i]).abs()).fold(0.0, f64::max);
             if defect > ORTHOGONALITY_LIMIT {
-                return Err(ManifoldError::NotOrthogonal {
-                    defect,
-                    limit: ORTHOGONALITY_LIMIT,
-                });
+                return Err(ManifoldError::NotOrthogonal { defect, limit: ORTHOGONALITY_LIMIT });
             }
             if defect <= 8.0 * f64::EPSILON {
                 break;
@@ -95,9 +89,9 @@ impl So3 {
     /// The rotation nearest to any row-major matrix, such as a network's output. It is the identity
     /// where the matrix is not finite.
     pub fn nearest(matrix: &[f64; 9]) -> [f64; 9] {
-        let factors = check_finite(matrix).ok().and_then(|()| {
-            nalgebra::Matrix3::from_row_slice(matrix).try_svd(true, true, f64::EPSILON, 100)
-        });
+        let factors = check_finite(matrix)
+            .ok()
+            .and_then(|()| nalgebra::Matrix3::from_row_slice(matrix).try_svd(true, true, f64::EPSILON, 100));
         let Some((Some(mut left), Some(right))) = factors.map(|svd| (svd.u, svd.v_t)) else {
             return IDENTITY;
         };
@@ -141,11 +135,7 @@ impl So3 {
     pub fn group_log(rotation: &[f64; 9]) -> [f64; 3] {
         let [w, x, y, z] = scaled_quaternion_of(rotation);
         let sine = (x * x + y * y + z * z).sqrt();
-        let weight = if sine > 0.0 {
-            2.0 * (sine / w).atan() / sine
-        } else {
-            2.0 / w
-        };
+        let weight = if sine > 0.0 { 2.0 * (sine / w).atan() / sine } else { 2.0 / w };
         [weight * x, weight * y, weight * z]
     }
 
@@ -225,10 +215,7 @@ impl Embedding for So3 {
 
 impl Manifold for So3 {
     fn exp(&self, point: &[f64], tangent: &[f64], reached: &mut [f64]) {
-        reached.copy_from_slice(&multiply(
-            &leading(point),
-            &Self::group_exp(&leading(tangent)),
-        ));
+        reached.copy_from_slice(&multiply(&leading(point), &Self::group_exp(&leading(tangent))));
     }
 
     fn log(&self, from: &[f64], to: &[f64], tangent: &mut [f64]) {

@@ -23,10 +23,7 @@ pub struct Sphere {
 impl Sphere {
     /// The sphere of 1 to 1024 dimensions with a positive radius. The globe has dimension 2.
     pub fn new(dimension: usize, radius: f64) -> Result<Self, ManifoldError> {
-        Ok(Self {
-            dimension: dimension.try_into()?,
-            radius: Length(positive("radius", radius)?),
-        })
+        Ok(Self { dimension: dimension.try_into()?, radius: Length(positive("radius", radius)?) })
     }
 
     /// The radius.
@@ -139,11 +136,7 @@ impl Manifold for Sphere {
     }
 
     fn curvature_bounds(&self) -> CurvatureBounds {
-        CurvatureBounds::constant(if self.dimension() > 1 {
-            self.radius().powi(-2)
-        } else {
-            0.0
-        })
+        CurvatureBounds::constant(if self.dimension() > 1 { self.radius().powi(-2) } else { 0.0 })
     }
 
     fn injectivity_radius(&self) -> f64 {
@@ -153,9 +146,7 @@ impl Manifold for Sphere {
     /// Scales any vector but zero to unit length.
     fn project(&self, point: &mut [f64]) -> Result<(), ManifoldError> {
         check_point(point, self.point_length())?;
-        normalize(point)
-            .then_some(())
-            .ok_or(ManifoldError::ZeroVector)
+        normalize(point).then_some(()).ok_or(ManifoldError::ZeroVector)
     }
 
     fn poincare_constant(&self, _diameter: f64) -> f64 {

@@ -21,9 +21,7 @@ pub(crate) fn scale(a: &mut [f64], factor: f64) {
 
 /// `sum += factor · a`.
 pub(crate) fn add_scaled(sum: &mut [f64], factor: f64, a: &[f64]) {
-    sum.iter_mut()
-        .zip(a)
-        .for_each(|(sum, a)| *sum += factor * a);
+    sum.iter_mut().zip(a).for_each(|(sum, a)| *sum += factor * a);
 }
 
 /// `result = p·a + q·b`.
@@ -59,9 +57,5 @@ pub(crate) fn fill_unit(rng: &mut dyn Rng, a: &mut [f64]) {
 /// Lends `length` zeros, from the stack when they are few.
 pub(crate) fn with_scratch<T>(length: usize, work: impl FnOnce(&mut [f64]) -> T) -> T {
     const ON_STACK: usize = 48;
-    if length <= ON_STACK {
-        work(&mut [0.0; ON_STACK][..length])
-    } else {
-        work(&mut vec![0.0; length])
-    }
+    if length <= ON_STACK { work(&mut [0.0; ON_STACK][..length]) } else { work(&mut vec![0.0; length]) }
 }

@@ -17,9 +17,7 @@ const PROBES: usize = 256;
 pub fn spread_rows(count: usize, limit: usize) -> Vec<usize> {
     let (mut rng, taken) = (ChaCha8Rng::seed_from_u64(0), count.min(limit));
     let start = |stretch: usize| (stretch as u64 * count as u64 / taken as u64) as usize;
-    (0..taken)
-        .map(|stretch| rng.random_range(start(stretch)..start(stretch + 1)))
-        .collect()
+    (0..taken).map(|stretch| rng.random_range(start(stretch)..start(stretch + 1))).collect()
 }
 
 /// The first of each set of equal rows, among finite rows of `width` numbers.
@@ -56,24 +54,18 @@ pub fn balance_blocks(points: &[f32], width: usize, blocks: &[Range<usize>]) -> 
 
 /// The distinct rows of some columns.
 pub(crate) fn take_columns(points: &[f32], width: usize, columns: &Range<usize>) -> Vec<f32> {
-    let taken: Vec<f32> = points
-        .chunks_exact(width)
-        .flat_map(|point| &point[columns.clone()])
-        .copied()
-        .collect();
+    let taken: Vec<f32> =
+        points.chunks_exact(width).flat_map(|point| &point[columns.clone()]).copied().collect();
     let rows = distinct_rows(&taken, columns.len()).into_iter();
-    rows.flat_map(|row| &taken[row * columns.len()..][..columns.len()])
-        .copied()
-        .collect()
+    rows.flat_map(|row| &taken[row * columns.len()..][..columns.len()]).copied().collect()
 }
 
 /// The median distance from one of these distinct points to the next, or zero for a single point.
 pub(crate) fn median_spacing(points: &[f32], width: usize) -> f32 {
     let (tree, rows) = NeighbourTree::new(points, width);
     let probes = spread_rows(rows.len(), PROBES).into_iter();
-    let mut gaps: Vec<f32> = probes
-        .filter_map(|place| Some(tree.nearest(tree.point(place), 2).get(1)?.1))
-        .collect();
+    let mut gaps: Vec<f32> =
+        probes.filter_map(|place| Some(tree.nearest(tree.point(place), 2).get(1)?.1)).collect();
     gaps.sort_unstable_by(f32::total_cmp);
     gaps.get(gaps.len() / 2).copied().unwrap_or(0.0)
 }

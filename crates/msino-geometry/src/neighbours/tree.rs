@@ -39,11 +39,7 @@ impl NeighbourTree {
 
     /// Takes linear time. Points in any other order than a tree's are only slower to search.
     pub(crate) fn from_sorted(points: Vec<f32>, width: usize) -> Self {
-        let mut tree = Self {
-            width,
-            points,
-            boxes: Vec::new(),
-        };
+        let mut tree = Self { width, points, boxes: Vec::new() };
         let corners = |place: usize, extent: &mut [f32]| {
             let (lower, upper) = extent.split_at_mut(width);
             for ((low, high), &x) in lower.iter_mut().zip(upper).zip(tree.point(place)) {
@@ -83,16 +79,8 @@ impl NeighbourTree {
         found
     }
 
-    fn gather(
-        &self,
-        node: Node,
-        point: &[f32],
-        count: usize,
-        haste: f32,
-        found: &mut Vec<(usize, f32)>,
-    ) {
-        let limit =
-            |found: &[(usize, f32)]| found.get(count - 1).map_or(f32::INFINITY, |last| last.1);
+    fn gather(&self, node: Node, point: &[f32], count: usize, haste: f32, found: &mut Vec<(usize, f32)>) {
+        let limit = |found: &[(usize, f32)]| found.get(count - 1).map_or(f32::INFINITY, |last| last.1);
         if let Some(children) = self.nearer_first(&node, point) {
             for (child, gap) in children {
                 if gap * haste < limit(found) {
@@ -104,10 +92,7 @@ impl NeighbourTree {
         for place in node.1 {
             let squared = squared_distance(point, self.point(place));
             if squared < limit(found) {
-                found.insert(
-                    found.partition_point(|near| near.1 <= squared),
-                    (place, squared),
-                );
+                found.insert(found.partition_point(|near| near.1 <= squared), (place, squared));
                 found.truncate(count);
             }
         }
@@ -135,16 +120,11 @@ impl NeighbourTree {
         fn fill(node: Node, size: usize, raise: &impl Fn(usize, &mut [f32]), maxima: &mut [f32]) {
             let start = node.0 * size;
             let Some(children) = children(&node) else {
-                return node
-                    .1
-                    .for_each(|place| raise(place, &mut maxima[start..][..size]));
+                return node.1.for_each(|place| raise(place, &mut maxima[start..][..size]));
             };
-            children
-                .into_iter()
-                .for_each(|child| fill(child, size, raise, maxima));
+            children.into_iter().for_each(|child| fill(child, size, raise, maxima));
             for entry in 0..size {
-                maxima[start + entry] =
-                    maxima[2 * start + entry].max(maxima[2 * start + size + entry]);
+                maxima[start + entry] = maxima[2 * start + entry].max(maxima[2 * start + size + entry]);
             }
         }
         let nodes = 2 * self.root().1.end.div_ceil(LEAF_SIZE).next_power_of_two();
@@ -169,22 +149,14 @@ impl NeighbourTree {
             });
             (child, gaps.map(|gap| gap * gap).sum::<f32>())
         });
-        Some(if first.1 <= second.1 {
-            [first, second]
-        } else {
-            [second, first]
-        })
+        Some(if first.1 <= second.1 { [first, second] } else { [second, first] })
     }
 }
 
 fn children((number, places): &Node) -> Option<[Node; 2]> {
     let middle = places.start + places.len() / 2;
-    (places.len() > LEAF_SIZE).then(|| {
-        [
-            (2 * number, places.start..middle),
-            (2 * number + 1, middle..places.end),
-        ]
-    })
+    (places.len() > LEAF_SIZE)
+        .then(|| [(2 * number, places.start..middle), (2 * number + 1, middle..places.end)])
 }
 
 fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
@@ -197,23 +169,13 @@ fn sort(points: &[f32], width: usize, rows: &mut [usize]) {
         return;
     }
     let extent = |axis: usize| {
-        let some = rows
-            .iter()
-            .step_by(rows.len().div_ceil(64))
-            .map(|row| points[row * width + axis]);
-        let (low, high) = some.fold((f32::MAX, f32::MIN), |(low, high), x| {
-            (low.min(x), high.max(x))
-        });
+        let some = rows.iter().step_by(rows.len().div_ceil(64)).map(|row| points[row * width + axis]);
+        let (low, high) = some.fold((f32::MAX, f32::MIN), |(low, high), x| (low.min(x), high.max(x)));
         (axis, high - low)
     };
     let widest = (0..width).map(extent).max_by(|a, b| a.1.total_cmp(&b.1));
     let (axis, middle) = (widest.map_or(0, |widest| widest.0), rows.len() / 2);
-    rows.select_nth_unstable_by(middle, |a, b| {
-        points[a * width + axis].total_cmp(&points[b * width + axis])
-    });
+    rows.select_nth_unstable_by(middle, |a, b| points[a * width + axis].total_cmp(&points[b * width + axis]));
     let (first, second) = rows.split_at_mut(middle);
-    rayon::join(
-        || sort(points, width, first),
-        || sort(points, width, second),
-    );
+    rayon::join(|| sort(points, width, first), || sort(points, width, second));
 }

@@ -19,10 +19,7 @@ const TOLERANCE: f64 = 1e-10;
 const CLUSTER_WIDTH: f64 = 1e-6;
 
 /// Returns `None` if the basis would fill the whole space, where a dense solver is better.
-pub(super) fn lowest(
-    matrix: &SparseMatrix,
-    count: usize,
-) -> Result<Option<Eigenpairs>, SurfaceError> {
+pub(super) fn lowest(matrix: &SparseMatrix, count: usize) -> Result<Option<Eigenpairs>, SurfaceError> {
     if matrix.rows() <= usual_columns(count) + 4 * WIDTH {
         return Ok(None);
     }
@@ -36,11 +33,7 @@ pub(super) fn lowest(
         // A Krylov space holds no more copies of an eigenvalue than it had starting vectors.
         // Missing copies of the last eigenvalue would not have been returned anyway.
         let clusters = ritz.values.chunk_by(|a, b| b - a <= CLUSTER_WIDTH * b);
-        if clusters
-            .rev()
-            .skip(1)
-            .all(|cluster| cluster.len() < chains * WIDTH)
-        {
+        if clusters.rev().skip(1).all(|cluster| cluster.len() < chains * WIDTH) {
             return Ok(Some(krylov.expand(ritz)));
         }
         chains *= 2;
@@ -71,12 +64,7 @@ struct Krylov<'a> {
 
 impl<'a> Krylov<'a> {
     fn new(factor: &'a Cholesky, chains: usize) -> Result<Self, SurfaceError> {
-        let mut krylov = Self {
-            factor,
-            chains,
-            basis: Vec::new(),
-            band: Vec::new(),
-        };
+        let mut krylov = Self { factor, chains, basis: Vec::new(), band: Vec::new() };
         let mut generator = StdRng::seed_from_u64(0);
         for _ in 0..chains {
             let random_row = |_| from_fn(|_| generator.random_range(-1.0..1.0));
@@ -143,28 +131,20 @@ impl<'a> Krylov<'a> {
             block.unwrap_or(&ZERO)[row % WIDTH][column % WIDTH]
         };
         // Negated, the inverse's largest eigenvalues come first. The scale is made one as well.
-        let scale = -(0..size)
-            .map(|index| entry(index, index))
-            .fold(0.0, f64::max);
-        let (values, coefficients) = symmetric_eigen(&Mat::from_fn(size, size, |row, column| {
-            entry(row, column) / scale
-        }))?;
+        let scale = -(0..size).map(|index| entry(index, index)).fold(0.0, f64::max);
+        let (values, coefficients) =
+            symmetric_eigen(&Mat::from_fn(size, size, |row, column| entry(row, column) / scale))?;
         let reach = self.chains * WIDTH;
         let has_converged = |&pair: &usize| {
             let residual = |row| {
                 let columns = size.saturating_sub(reach)..size;
-                columns
-                    .map(|column| entry(row, column) / scale * coefficients[(column, pair)])
-                    .sum::<f64>()
+                columns.map(|column| entry(row, column) / scale * coefficients[(column, pair)]).sum::<f64>()
             };
             (size..size + reach).map(residual).fold(0.0, f64::hypot) <= -TOLERANCE * values[pair]
         };
         Ok(Ritz {
             unconverged: count - (0..count).filter(has_converged).count(),
-            values: values[..count]
-                .iter()
-                .map(|value| 1.0 / (value * scale))
-                .collect(),
+            values: values[..count].iter().map(|value| 1.0 / (value * scale)).collect(),
             coefficients,
         })
     }
@@ -175,51 +155,34 @@ impl<'a> Krylov<'a> {
         let (count, order) = (ritz.values.len(), self.factor.order());
         let blocks_from = |first: usize| -> Vec<Block> {
             let block = |panel| {
-                from_fn(|row| {
-                    from_fn(|column| ritz.coefficients[(panel * WIDTH + row, first + column)])
-                })
+                from_fn(|row| from_fn(|column| ritz.coefficients[(panel * WIDTH + row, first + column)]))
             };
             (0..self.band.len()).map(block).collect()
         };
         let blocks: Vec<_> = (0..count).step_by(WIDTH).map(blocks_from).collect();
         let mut vectors = vec![0.0; order.len() * count];
         let mut rows: Vec<&mut [f64]> = vectors.chunks_mut(count).collect();
-        let mut ordered: Vec<_> = order
-            .iter()
-            .map(|&row| std::mem::take(&mut rows[row as usize]))
-            .collect();
-        ordered
-            .par_chunks_mut(ROWS)
-            .enumerate()
-            .for_each(|(task, rows)| {
-                for (first, blocks) in (0..count).step_by(WIDTH).zip(&blocks) {
-                    let mut sums = [[0.0; WIDTH]; ROWS];
-                    for (panel, block) in self.basis.iter().zip(blocks) {
-                        add_product(&mut sums, &panel[task * ROWS..], block);
-                    }
-                    let width = WIDTH.min(count - first);
-                    for (row, sum) in rows.iter_mut().zip(&sums) {
-                        row[first..first + width].copy_from_slice(&sum[..width]);
-                    }
+        let mut ordered: Vec<_> = order.iter().map(|&row| std::mem::take(&mut rows[row as usize])).collect();
+        ordered.par_chunks_mut(ROWS).enumerate().for_each(|(task, rows)| {
+            for (first, blocks) in (0..count).step_by(WIDTH).zip(&blocks) {
+                let mut sums = [[0.0; WIDTH]; ROWS];
+                for (panel, block) in self.basis.iter().zip(blocks) {
+                    add_product(&mut sums, &panel[task * ROWS..], block);
                 }
-            });
-        Eigenpairs {
-            values: ritz.values,
-            vectors,
-        }
+                let width = WIDTH.min(count - first);
+                for (row, sum) in rows.iter_mut().zip(&sums) {
+                    row[first..first + width].copy_from_slice(&sum[..width]);
+                }
+            }
+        });
+        Eigenpairs { values: ritz.values, vectors }
     }
 }
 
 /// Removes the parts of `panel` that lie along `basis`, and returns their coefficients.
 fn project_out(panel: &mut Panel, basis: &[Panel]) -> Vec<Block> {
-    let blocks: Vec<Block> = basis
-        .par_iter()
-        .map(|other| inner_product(other, panel))
-        .collect();
-    let negated: Vec<Block> = blocks
-        .iter()
-        .map(|block| block.map(|row| row.map(|x| -x)))
-        .collect();
+    let blocks: Vec<Block> = basis.par_iter().map(|other| inner_product(other, panel)).collect();
+    let negated: Vec<Block> = blocks.iter().map(|block| block.map(|row| row.map(|x| -x))).collect();
     add_products(panel, basis, &negated);
     blocks
 }
@@ -233,16 +196,9 @@ fn orthonormalise(panel: &mut Panel) -> Result<(Block, f64), SurfaceError> {
     if !trace.is_normal() {
         return Err(FAILURE);
     }
-    let (squares, axes) = symmetric_eigen(&Mat::from_fn(WIDTH, WIDTH, |row, column| {
-        gram[row][column] / trace
-    }))?;
+    let (squares, axes) =
+        symmetric_eigen(&Mat::from_fn(WIDTH, WIDTH, |row, column| gram[row][column] / trace))?;
     let lengths: [f64; WIDTH] = from_fn(|axis| (squares[axis].max(f64::EPSILON) * trace).sqrt());
-    multiply(
-        panel,
-        &from_fn(|row| from_fn(|axis| axes[(row, axis)] / lengths[axis])),
-    );
-    Ok((
-        from_fn(|axis| from_fn(|column| lengths[axis] * axes[(column, axis)])),
-        lengths[0],
-    ))
+    multiply(panel, &from_fn(|row| from_fn(|axis| axes[(row, axis)] / lengths[axis])));
+    Ok((from_fn(|axis| from_fn(|column| lengths[axis] * axes[(column, axis)])), lengths[0]))
 }

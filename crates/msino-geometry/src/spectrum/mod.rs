@@ -35,25 +35,15 @@ impl Eigenpairs {
 
     /// One eigenvector's value at every vertex.
     pub fn vector(&self, index: usize) -> Vec<f64> {
-        self.vectors
-            .chunks(self.values.len())
-            .map(|row| row[index])
-            .collect()
+        self.vectors.chunks(self.values.len()).map(|row| row[index]).collect()
     }
 
     /// Refuses a request that is too large, before any work is done for it.
     pub(crate) fn check_size(vertices: usize, count: usize) -> Result<(), SurfaceError> {
         if count > vertices {
-            return Err(SurfaceError::TooManyEigenpairs {
-                requested: count,
-                available: vertices,
-            });
+            return Err(SurfaceError::TooManyEigenpairs { requested: count, available: vertices });
         }
-        SurfaceError::check_limit(
-            "eigenpairs",
-            count,
-            MAX_EIGENPAIRS.min(MAX_VECTOR_ENTRIES / vertices),
-        )
+        SurfaceError::check_limit("eigenpairs", count, MAX_EIGENPAIRS.min(MAX_VECTOR_ENTRIES / vertices))
     }
 }
 
@@ -73,10 +63,7 @@ impl LaplaceOperator {
         let vertices = self.areas().len();
         let available = self.areas().iter().filter(|&&area| area > 0.0).count();
         if count > available {
-            return Err(SurfaceError::TooManyEigenpairs {
-                requested: count,
-                available,
-            });
+            return Err(SurfaceError::TooManyEigenpairs { requested: count, available });
         }
         Eigenpairs::check_size(vertices, count)?;
         let components = self.components();
@@ -90,37 +77,21 @@ impl LaplaceOperator {
 
         let mut chosen: Vec<(f64, usize, usize)> = Vec::new();
         for (piece, pairs) in pieces.iter().enumerate() {
-            chosen.extend(
-                pairs
-                    .values
-                    .iter()
-                    .enumerate()
-                    .map(|(index, &value)| (value, piece, index)),
-            );
+            chosen.extend(pairs.values.iter().enumerate().map(|(index, &value)| (value, piece, index)));
         }
         chosen.sort_by(|a, b| a.0.total_cmp(&b.0));
         chosen.truncate(count);
         let mut vectors = vec![0.0; vertices * count];
         for (piece, pairs) in pieces.iter().enumerate() {
-            let columns: Vec<_> = chosen
-                .iter()
-                .enumerate()
-                .filter(|(_, pair)| pair.1 == piece)
-                .collect();
+            let columns: Vec<_> = chosen.iter().enumerate().filter(|(_, pair)| pair.1 == piece).collect();
             for (place, &vertex) in members.get(piece).iter().enumerate() {
-                let (row, source) = (
-                    &mut vectors[vertex as usize * count..],
-                    pairs.at_vertex(place),
-                );
+                let (row, source) = (&mut vectors[vertex as usize * count..], pairs.at_vertex(place));
                 for &(column, pair) in &columns {
                     row[column] = source[pair.2];
                 }
             }
         }
-        Ok(Eigenpairs {
-            values: chosen.iter().map(|pair| pair.0).collect(),
-            vectors,
-        })
+        Ok(Eigenpairs { values: chosen.iter().map(|pair| pair.0).collect(), vectors })
     }
 
     /// Up to `most` eigenpairs of one component, whose vertices are `members`, ascending.
@@ -130,31 +101,22 @@ impl LaplaceOperator {
         let area: f64 = areas.clone().sum();
         let constant = area.sqrt().recip();
         if count == 1 {
-            return Ok(Eigenpairs {
-                values: vec![0.0],
-                vectors: vec![constant; size],
-            });
+            return Ok(Eigenpairs { values: vec![0.0], vectors: vec![constant; size] });
         }
         // With S = √(area / A), the matrix −SWS is symmetric and free of units.
         let scales: Vec<f64> = areas.map(|part| (area / part).sqrt()).collect();
-        let matrix =
-            SparseMatrix::from_rows(size, size, |row, entries| {
-                entries.extend(self.weights().row(members[row] as usize).map(
-                    |(vertex, weight)| {
-                        let column = members.partition_point(|&member| (member as usize) < vertex);
-                        (column as u32, -weight * (scales[row] * scales[column]))
-                    },
-                ));
-                entries.push((row as u32, SHIFT));
-            });
+        let matrix = SparseMatrix::from_rows(size, size, |row, entries| {
+            entries.extend(self.weights().row(members[row] as usize).map(|(vertex, weight)| {
+                let column = members.partition_point(|&member| (member as usize) < vertex);
+                (column as u32, -weight * (scales[row] * scales[column]))
+            }));
+            entries.push((row as u32, SHIFT));
+        });
         let mut pairs = match lanczos::lowest(&matrix, count)? {
             Some(pairs) => pairs,
             None => lowest_dense(&matrix, count)?,
         };
-        pairs
-            .values
-            .iter_mut()
-            .for_each(|value| *value = (*value - SHIFT).max(0.0) / area);
+        pairs.values.iter_mut().for_each(|value| *value = (*value - SHIFT).max(0.0) / area);
         pairs.values[0] = 0.0;
         for (row, scale) in pairs.vectors.chunks_mut(count).zip(scales) {
             row.iter_mut().for_each(|entry| *entry *= scale * constant);
@@ -168,14 +130,10 @@ fn lowest_dense(matrix: &SparseMatrix, count: usize) -> Result<Eigenpairs, Surfa
     let size = matrix.rows();
     let mut dense = Mat::zeros(size, size);
     for row in 0..size {
-        matrix
-            .row(row)
-            .for_each(|(column, value)| dense[(row, column)] = value);
+        matrix.row(row).for_each(|(column, value)| dense[(row, column)] = value);
     }
     let (mut values, columns) = dense::symmetric_eigen(&dense)?;
     values.truncate(count);
-    let vectors = (0..size * count)
-        .map(|index| columns[(index / count, index % count)])
-        .collect();
+    let vectors = (0..size * count).map(|index| columns[(index / count, index % count)]).collect();
     Ok(Eigenpairs { values, vectors })
 }

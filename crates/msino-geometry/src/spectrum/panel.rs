@@ -22,23 +22,16 @@ pub(super) fn inner_product(left: &[Row], right: &[Row]) -> Block {
 
 /// target += Σ panel · block.
 pub(super) fn add_products(target: &mut [Row], panels: &[Panel], blocks: &[Block]) {
-    target
-        .par_chunks_mut(ROWS_PER_TASK)
-        .enumerate()
-        .for_each(|(task, target)| {
-            for (panel, block) in panels.iter().zip(blocks) {
-                add_product(target, &panel[task * ROWS_PER_TASK..], block);
-            }
-        });
+    target.par_chunks_mut(ROWS_PER_TASK).enumerate().for_each(|(task, target)| {
+        for (panel, block) in panels.iter().zip(blocks) {
+            add_product(target, &panel[task * ROWS_PER_TASK..], block);
+        }
+    });
 }
 
 /// target += source · block, for as many rows as the target has.
 pub(super) fn add_product(target: &mut [Row], source: &[Row], block: &Block) {
-    Arch::new().dispatch(AddProduct {
-        target,
-        source,
-        block,
-    });
+    Arch::new().dispatch(AddProduct { target, source, block });
 }
 
 /// panel ← panel · block.
@@ -66,11 +59,7 @@ impl WithSimd for InnerProduct<'_> {
         const ROWS_IN_CACHE: usize = 128;
         let parts = WIDTH / S::F64_LANES;
         let mut product = ZERO;
-        for (left, right) in self
-            .left
-            .chunks(ROWS_IN_CACHE)
-            .zip(self.right.chunks(ROWS_IN_CACHE))
-        {
+        for (left, right) in self.left.chunks(ROWS_IN_CACHE).zip(self.right.chunks(ROWS_IN_CACHE)) {
             for (index, tile) in product.chunks_exact_mut(S::F64_LANES).enumerate() {
                 let tile = S::as_mut_simd_f64s(tile.as_flattened_mut()).0;
                 let mut sums: [_; WIDTH] = from_fn(|register| tile[register]);

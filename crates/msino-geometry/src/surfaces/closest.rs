@@ -17,23 +17,14 @@ pub(super) struct SearchTree(RTree<Patch>);
 
 impl SearchTree {
     pub fn new(positions: &[[f64; 3]], faces: &[[u32; 3]]) -> Self {
-        let patch = |&vertices| Patch {
-            vertices,
-            corners: corners(positions, vertices),
-        };
+        let patch = |&vertices| Patch { vertices, corners: corners(positions, vertices) };
         Self(RTree::bulk_load(faces.iter().map(patch).collect()))
     }
 
     pub fn closest(&self, position: [f64; 3]) -> Option<(SurfacePoint, f64)> {
         let patch = self.0.nearest_neighbor(position)?;
         let (weights, squared_distance) = patch.closest(position.into());
-        Some((
-            SurfacePoint {
-                vertices: patch.vertices,
-                weights,
-            },
-            squared_distance.sqrt(),
-        ))
+        Some((SurfacePoint { vertices: patch.vertices, weights }, squared_distance.sqrt()))
     }
 }
 
@@ -55,8 +46,7 @@ impl Patch {
         }
         let mut best = ([1.0, 0.0, 0.0], offsets[0].norm_squared());
         for side in (0..3).filter(|&side| sides[side].norm_squared() > 0.0) {
-            let along =
-                (offsets[side].dot(&sides[side]) / sides[side].norm_squared()).clamp(0.0, 1.0);
+            let along = (offsets[side].dot(&sides[side]) / sides[side].norm_squared()).clamp(0.0, 1.0);
             let squared_distance = (offsets[side] - sides[side] * along).norm_squared();
             if squared_distance < best.1 {
                 best = ([0.0; 3], squared_distance);

@@ -59,29 +59,15 @@ impl PointCloud {
         self.neighbourhoods.get(|| {
             let sites = Sites::new(&self.points);
             let fan = |(point, &first): (usize, &u32)| {
-                if first as usize == point {
-                    Fan::new(&self.points, &sites, point)
-                } else {
-                    Fan::empty()
-                }
+                if first as usize == point { Fan::new(&self.points, &sites, point) } else { Fan::empty() }
             };
-            let mut fans: Vec<Fan> = sites
-                .representatives
-                .par_iter()
-                .enumerate()
-                .map(fan)
-                .collect();
-            let strays: Vec<usize> = (0..fans.len())
-                .filter(|&point| fans[point].is_stray(&fans))
-                .collect();
-            strays
-                .into_iter()
-                .for_each(|point| fans[point] = Fan::empty());
+            let mut fans: Vec<Fan> = sites.representatives.par_iter().enumerate().map(fan).collect();
+            let strays: Vec<usize> = (0..fans.len()).filter(|&point| fans[point].is_stray(&fans)).collect();
+            strays.into_iter().for_each(|point| fans[point] = Fan::empty());
             let (mut total, mut count) = (0.0, 0.0f64);
             for (&centre, fan) in self.points.iter().zip(&fans) {
                 for end in fan.wedges.iter().flat_map(|wedge| wedge.ends) {
-                    total +=
-                        (Vector::from(self.points[end as usize]) - Vector::from(centre)).norm();
+                    total += (Vector::from(self.points[end as usize]) - Vector::from(centre)).norm();
                     count += 1.0;
                 }
             }
@@ -107,10 +93,7 @@ impl PointCloud {
 
     pub(super) fn faces_around(&self, point: usize) -> impl Iterator<Item = [u32; 3]> {
         let centre = self.representative(point) as u32;
-        self.fan(point)
-            .wedges
-            .iter()
-            .map(move |wedge| [centre, wedge.ends[0], wedge.ends[1]])
+        self.fan(point).wedges.iter().map(move |wedge| [centre, wedge.ends[0], wedge.ends[1]])
     }
 
     /// Every fan's triangles once, and a collapsed one for each point that has no fan.
@@ -134,24 +117,16 @@ impl PointCloud {
         self.operator.get(|| {
             let (fans, count) = (&self.neighbourhoods().fans, self.points.len());
             let seen = SparseMatrix::from_rows(count, count, |point, entries| {
-                let edges = fans[point]
-                    .wedges
-                    .iter()
-                    .flat_map(|wedge| wedge.ends.into_iter().zip(wedge.weights));
+                let edges =
+                    fans[point].wedges.iter().flat_map(|wedge| wedge.ends.into_iter().zip(wedge.weights));
                 entries.extend(edges.filter(|&(end, _)| fans[end as usize].area > 0.0));
             });
             let seen_back = seen.transpose();
             let weights = SparseMatrix::from_rows(count, count, |point, entries| {
-                let edges = seen
-                    .row(point)
-                    .chain(seen_back.row(point))
-                    .filter(|edge| edge.1 > 0.0);
+                let edges = seen.row(point).chain(seen_back.row(point)).filter(|edge| edge.1 > 0.0);
                 entries.extend(edges.map(|(end, weight)| (end as u32, 0.5 * weight)));
                 if fans[point].area > 0.0 {
-                    entries.push((
-                        point as u32,
-                        -entries.iter().map(|entry| entry.1).sum::<f64>(),
-                    ));
+                    entries.push((point as u32, -entries.iter().map(|entry| entry.1).sum::<f64>()));
                 }
             });
             LaplaceOperator::new(weights, fans.iter().map(|fan| fan.area).collect())

@@ -17,9 +17,7 @@ impl Components {
             let (a, b) = (root(&mut parents, a), root(&mut parents, b));
             parents[a.max(b)] = a.min(b);
         }
-        let count = (0..vertices)
-            .filter(|&v| used[v] && parents[v] == v)
-            .count();
+        let count = (0..vertices).filter(|&v| used[v] && parents[v] == v).count();
         let mut labels = vec![count as u32; vertices];
         let mut next = 0;
         for vertex in (0..vertices).filter(|&vertex| used[vertex]) {

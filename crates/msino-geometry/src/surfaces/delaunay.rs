@@ -41,17 +41,11 @@ impl IntrinsicMesh {
         let slack = |&[a, b, c]: &[f64; 3]| (a + b - c).min(b + c - a).min(c + a - b);
         let least_slack = lengths.iter().map(slack).fold(f64::INFINITY, f64::min);
         let padding = (MOLLIFICATION * mesh.topology().mean_edge_length - least_slack).max(0.0);
-        lengths
-            .as_flattened_mut()
-            .iter_mut()
-            .for_each(|length| *length += padding);
+        lengths.as_flattened_mut().iter_mut().for_each(|length| *length += padding);
         Self {
             vertices: mesh.vertices().len(),
             faces: mesh.faces().to_vec(),
-            weights: lengths
-                .par_iter()
-                .map(|&sides| Element::from_lengths(sides).weights)
-                .collect(),
+            weights: lengths.par_iter().map(|&sides| Element::from_lengths(sides).weights).collect(),
             lengths,
             share: 1.0,
         }
@@ -60,18 +54,13 @@ impl IntrinsicMesh {
     pub fn delaunay(mesh: &TriangleMesh) -> Self {
         let mut intrinsic = Self::new(mesh);
         let topology = mesh.topology();
-        let needs_cover =
-            !topology.is_oriented || topology.stars.iter().any(|star| star.is_boundary);
+        let needs_cover = !topology.is_oriented || topology.stars.iter().any(|star| star.is_boundary);
         if needs_cover {
             intrinsic.share = 0.5;
-            intrinsic
-                .faces
-                .extend(mesh.faces().iter().map(|&[a, b, c]| [a, c, b]));
+            intrinsic.faces.extend(mesh.faces().iter().map(|&[a, b, c]| [a, c, b]));
             for sides in [&mut intrinsic.lengths, &mut intrinsic.weights] {
                 sides.extend_from_within(..);
-                sides[mesh.faces().len()..]
-                    .iter_mut()
-                    .for_each(|back| back.reverse());
+                sides[mesh.faces().len()..].iter_mut().for_each(|back| back.reverse());
             }
         }
         intrinsic.flip_until_delaunay(glue(mesh, needs_cover));
@@ -133,18 +122,13 @@ impl IntrinsicMesh {
         let moved = [outer[3], outer[0], outer[1], outer[2]];
         let partners = outer.map(|side| {
             let partner = twins[side] as usize;
-            outer
-                .iter()
-                .position(|&side| side == partner)
-                .map_or(partner, |index| moved[index])
+            outer.iter().position(|&side| side == partner).map_or(partner, |index| moved[index])
         });
         for (side, partner) in moved.into_iter().zip(partners) {
             (twins[side], twins[partner]) = (partner as u32, side as u32);
         }
         let sides = [side, twin].into_iter().chain(moved);
-        for (side, (start, length)) in
-            sides.zip([(d, cd), (c, cd), (b, bc), (c, ca), (a, ad), (d, db)])
-        {
+        for (side, (start, length)) in sides.zip([(d, cd), (c, cd), (b, bc), (c, ca), (a, ad), (d, db)]) {
             self.faces.as_flattened_mut()[side] = start;
             self.lengths.as_flattened_mut()[side] = length;
         }
@@ -173,8 +157,7 @@ fn glue(mesh: &TriangleMesh, cover: bool) -> Vec<u32> {
             wheel.extend_from_slice(edge);
             if wheel.len() > 2 {
                 let offset = |other: u32| {
-                    Vector::from(mesh.vertices()[other as usize])
-                        - Vector::from(mesh.vertices()[vertex])
+                    Vector::from(mesh.vertices()[other as usize]) - Vector::from(mesh.vertices()[vertex])
                 };
                 let [x, y] = frame_of(offset(edge[0].neighbour).normalize());
                 let angle = |side: u32| {
@@ -184,16 +167,8 @@ fn glue(mesh: &TriangleMesh, cover: bool) -> Vec<u32> {
                 wheel.sort_by(|a, b| angle(a.side).total_cmp(&angle(b.side)));
             }
             for (spoke, following) in wheel.iter().zip(wheel.iter().cycle().skip(1)) {
-                let leaving = if spoke.outgoing {
-                    spoke.side
-                } else {
-                    back(spoke.side)
-                };
-                let arriving = if following.outgoing {
-                    back(following.side)
-                } else {
-                    following.side
-                };
+                let leaving = if spoke.outgoing { spoke.side } else { back(spoke.side) };
+                let arriving = if following.outgoing { back(following.side) } else { following.side };
                 join(leaving, arriving);
             }
         }

@@ -19,9 +19,7 @@ impl Surface {
                 let mut pairs = cloud.operator().eigenpairs(count)?;
                 for point in 0..cloud.points().len() {
                     let first = cloud.representative(point) * count;
-                    pairs
-                        .vectors
-                        .copy_within(first..first + count, point * count);
+                    pairs.vectors.copy_within(first..first + count, point * count);
                 }
                 Ok(pairs)
             }
@@ -88,16 +86,11 @@ impl Embedding for Eigenfunctions {
         let width = self.embedding_dimension();
         seeds.fill(0.0);
         let mut add = |row: usize, vertex: usize, weight: f64| {
-            for (seed, value) in seeds[row * width..]
-                .iter_mut()
-                .zip(self.pairs.at_vertex(vertex))
-            {
+            for (seed, value) in seeds[row * width..].iter_mut().zip(self.pairs.at_vertex(vertex)) {
                 *seed += weight * value;
             }
         };
-        point
-            .terms()
-            .for_each(|(vertex, weight)| add(0, vertex, weight));
+        point.terms().for_each(|(vertex, weight)| add(0, vertex, weight));
         let [first, second] = self.surface.frame(&point).map(Vector::from);
         self.surface.visit_gradient(&point, |vertex, term| {
             add(1, vertex, term.dot(&first));

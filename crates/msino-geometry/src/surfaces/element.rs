@@ -25,26 +25,14 @@ impl Element {
     fn new(squared_lengths: [f64; 3], area: f64) -> Self {
         let [a, b, c] = squared_lengths;
         let scale = 0.125 / area;
-        let weights = [
-            (b + c - a) * scale,
-            (c + a - b) * scale,
-            (a + b - c) * scale,
-        ];
-        Self {
-            weights,
-            squared_lengths,
-            area,
-        }
+        let weights = [(b + c - a) * scale, (c + a - b) * scale, (a + b - c) * scale];
+        Self { weights, squared_lengths, area }
     }
 
     #[inline]
     pub fn from_corners(corners: [Vector; 3]) -> Self {
         let [a, b, c] = corners;
-        let squared_lengths = [
-            (b - a).norm_squared(),
-            (c - b).norm_squared(),
-            (a - c).norm_squared(),
-        ];
+        let squared_lengths = [(b - a).norm_squared(), (c - b).norm_squared(), (a - c).norm_squared()];
         Self::new(squared_lengths, area_vector(corners).norm())
     }
 
@@ -52,11 +40,7 @@ impl Element {
     pub fn from_lengths(lengths: [f64; 3]) -> Self {
         // Heron's formula, bracketed by size so that needles keep their digits.
         let [x, y, z] = lengths;
-        let (a, b, c) = (
-            x.max(y).max(z),
-            x.min(y).max(x.max(y).min(z)),
-            x.min(y).min(z),
-        );
+        let (a, b, c) = (x.max(y).max(z), x.min(y).max(x.max(y).min(z)), x.min(y).min(z));
         let product = (a + (b + c)) * (c - (a - b)) * (c + (a - b)) * (a + (b - c));
         Self::new([x * x, y * y, z * z], 0.25 * product.sqrt())
     }
@@ -81,11 +65,7 @@ impl Element {
 
 #[inline]
 pub(super) fn corners(vertices: &[[f64; 3]], [a, b, c]: [u32; 3]) -> [Vector; 3] {
-    [
-        vertices[a as usize].into(),
-        vertices[b as usize].into(),
-        vertices[c as usize].into(),
-    ]
+    [vertices[a as usize].into(), vertices[b as usize].into(), vertices[c as usize].into()]
 }
 
 /// The normal whose length is the triangle's area.

@@ -73,9 +73,7 @@ pub enum SurfaceError {
         columns: usize,
     },
     /// An operator has only as many eigenpairs as vertices with area.
-    #[error(
-        "{requested} eigenpairs were asked for, but the surface has only {available} usable vertices"
-    )]
+    #[error("{requested} eigenpairs were asked for, but the surface has only {available} usable vertices")]
     TooManyEigenpairs {
         /// How many were asked for.
         requested: usize,
@@ -98,17 +96,9 @@ impl SurfaceError {
         Ok(())
     }
 
-    pub(super) fn check_length(
-        what: &'static str,
-        expected: usize,
-        found: usize,
-    ) -> Result<(), Self> {
+    pub(super) fn check_length(what: &'static str, expected: usize, found: usize) -> Result<(), Self> {
         if expected != found {
-            return Err(Self::WrongLength {
-                what,
-                expected,
-                found,
-            });
+            return Err(Self::WrongLength { what, expected, found });
         }
         Ok(())
     }
@@ -126,7 +116,5 @@ impl SurfaceError {
 }
 
 pub(super) fn is_in_range(position: &[f64; 3]) -> bool {
-    position
-        .iter()
-        .all(|coordinate| coordinate.abs() <= MAX_COORDINATE)
+    position.iter().all(|coordinate| coordinate.abs() <= MAX_COORDINATE)
 }

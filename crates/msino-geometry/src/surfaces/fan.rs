@@ -67,25 +67,15 @@ impl Fan {
                 break;
             }
             // Lengths are in units of the radius, and relative to the centre.
-            let offset = |index: u32| {
-                (Vector::from(points[index as usize]) - Vector::from(points[centre])) / radius
-            };
-            let offsets: Vec<_> = near
-                .iter()
-                .map(|&(index, _)| (index, offset(index)))
-                .collect();
+            let offset =
+                |index: u32| (Vector::from(points[index as usize]) - Vector::from(points[centre])) / radius;
+            let offsets: Vec<_> = near.iter().map(|&(index, _)| (index, offset(index))).collect();
             let (normal, breadth) = fit_plane(&offsets);
             fan.normal = correct_for_bending(normal, &offsets);
             fan.triangulate(&offsets);
             fan.area *= radius * radius;
             fan.radius = radius;
-            if breadth
-                > if fan.is_boundary {
-                    ARC_BREADTH
-                } else {
-                    LINE_BREADTH
-                }
-            {
+            if breadth > if fan.is_boundary { ARC_BREADTH } else { LINE_BREADTH } {
                 break;
             }
         }
@@ -103,27 +93,12 @@ impl Fan {
     fn triangulate(&mut self, offsets: &[(u32, Vector)]) {
         let [first, second] = frame_of(self.normal);
         let flatten = |&(index, offset): &(u32, Vector)| {
-            let direction =
-                Vector2::new(offset.dot(&first), offset.dot(&second)).try_normalize(1e-12)?;
+            let direction = Vector2::new(offset.dot(&first), offset.dot(&second)).try_normalize(1e-12)?;
             let distance = offset.norm();
-            Some(Neighbour {
-                index: Some(index),
-                flat: direction * distance,
-                inverted: direction / distance,
-            })
+            Some(Neighbour { index: Some(index), flat: direction * distance, inverted: direction / distance })
         };
-        let infinity = Neighbour {
-            index: None,
-            flat: Vector2::zeros(),
-            inverted: Vector2::zeros(),
-        };
-        let hull = convex_hull(
-            offsets
-                .iter()
-                .filter_map(flatten)
-                .chain([infinity])
-                .collect(),
-        );
+        let infinity = Neighbour { index: None, flat: Vector2::zeros(), inverted: Vector2::zeros() };
+        let hull = convex_hull(offsets.iter().filter_map(flatten).chain([infinity]).collect());
         let mut wedges = Vec::with_capacity(hull.len());
         let (mut cell_area, mut mixed_area) = (0.0, 0.0);
         for (a, b) in hull.iter().zip(hull.iter().cycle().skip(1)) {
@@ -132,22 +107,14 @@ impl Fan {
             if let (Some(start), Some(end)) = (a.index, b.index)
                 && sides < 2.0 * a.flat.perp(&b.flat)
             {
-                let element =
-                    Element::from_corners([Vector::zeros(), a.flat.push(0.0), b.flat.push(0.0)]);
+                let element = Element::from_corners([Vector::zeros(), a.flat.push(0.0), b.flat.push(0.0)]);
                 cell_area += element.cell_area(0);
                 mixed_area += element.corner_area(0, Mass::Voronoi);
-                wedges.push(Wedge {
-                    ends: [start, end],
-                    weights: [element.weights[0], element.weights[2]],
-                });
+                wedges.push(Wedge { ends: [start, end], weights: [element.weights[0], element.weights[2]] });
             }
         }
         self.is_boundary = wedges.is_empty() || wedges.len() < hull.len();
-        self.area = if self.is_boundary {
-            mixed_area
-        } else {
-            cell_area
-        };
+        self.area = if self.is_boundary { mixed_area } else { cell_area };
         self.wedges = wedges.into();
     }
 }
@@ -155,10 +122,8 @@ impl Fan {
 /// The normal of the least-squares plane, and the neighbourhood's breadth.
 fn fit_plane(offsets: &[(u32, Vector)]) -> (Vector, f64) {
     let mean = offsets.iter().map(|neighbour| neighbour.1).sum::<Vector>() / offsets.len() as f64;
-    let covariance: Matrix3<f64> = offsets
-        .iter()
-        .map(|(_, offset)| (offset - mean) * (offset - mean).transpose())
-        .sum();
+    let covariance: Matrix3<f64> =
+        offsets.iter().map(|(_, offset)| (offset - mean) * (offset - mean).transpose()).sum();
     let eigen = covariance.symmetric_eigen();
     let mut order = [0, 1, 2];
     order.sort_by(|&a, &b| eigen.eigenvalues[a].total_cmp(&eigen.eigenvalues[b]));
@@ -190,9 +155,7 @@ fn correct_for_bending(normal: Vector, offsets: &[(u32, Vector)]) -> Vector {
 fn convex_hull(mut points: Vec<Neighbour>) -> Vec<Neighbour> {
     points.sort_by(|a, b| {
         let key = |point: &Neighbour| (point.inverted.x, point.inverted.y);
-        key(a)
-            .partial_cmp(&key(b))
-            .unwrap_or(std::cmp::Ordering::Equal)
+        key(a).partial_cmp(&key(b)).unwrap_or(std::cmp::Ordering::Equal)
     });
     let mut hull: Vec<Neighbour> = Vec::new();
     for _ in ["lower", "upper"] {

@@ -16,9 +16,7 @@ impl TriangleMesh {
         SurfaceError::check_length("values", self.vertices().len(), values.len())?;
         let gradient = |&triangle| {
             let mut sum = Vector::zeros();
-            self.mean_gradient([triangle].into_iter(), &mut |vertex, term| {
-                sum += term * values[vertex]
-            });
+            self.mean_gradient([triangle].into_iter(), &mut |vertex, term| sum += term * values[vertex]);
             sum.into()
         };
         Ok(self.triangles().par_iter().map(gradient).collect())
@@ -48,10 +46,7 @@ impl PointCloud {
         let flat_area = |face| area_vector(corners(self.points(), face)).dot(&normal);
         let area: f64 = self.faces_around(point).map(flat_area).sum();
         for face in self.faces_around(point) {
-            for (vertex, flux) in face
-                .into_iter()
-                .zip(corner_fluxes(corners(self.points(), face), normal))
-            {
+            for (vertex, flux) in face.into_iter().zip(corner_fluxes(corners(self.points(), face), normal)) {
                 visit(vertex as usize, flux / area);
             }
         }
@@ -75,21 +70,14 @@ impl Surface {
 
     /// Visits vectors whose sum, each times its vertex's value, is the gradient at `point` once
     /// projected on the tangent plane. A vertex may be visited several times.
-    pub(super) fn visit_gradient(
-        &self,
-        point: &SurfacePoint,
-        mut visit: impl FnMut(usize, Vector),
-    ) {
+    pub(super) fn visit_gradient(&self, point: &SurfacePoint, mut visit: impl FnMut(usize, Vector)) {
         match self {
             Self::Mesh(mesh) if mesh.face_around(point).is_some() => {
                 mesh.mean_gradient([point.vertices].into_iter(), &mut visit);
             }
             Self::Mesh(mesh) => {
                 let corners = mesh.topology().corners.get(point.heaviest().0).iter();
-                mesh.mean_gradient(
-                    corners.map(|&corner| mesh.faces()[corner as usize / 3]),
-                    &mut visit,
-                );
+                mesh.mean_gradient(corners.map(|&corner| mesh.faces()[corner as usize / 3]), &mut visit);
             }
             Self::Cloud(cloud) => {
                 for (vertex, weight) in point.terms() {

@@ -74,18 +74,14 @@ impl HeatMethod {
             return Err(SurfaceError::NoSuchVertex { vertex, vertices });
         }
         let mut source_counts = vec![0.0; count + 1];
-        sources
-            .iter()
-            .for_each(|&source| source_counts[labels[source] as usize] += 1.0);
+        sources.iter().for_each(|&source| source_counts[labels[source] as usize] += 1.0);
         source_counts[*count] = 0.0;
         let is_reached = |vertex: usize| source_counts[labels[vertex] as usize] > 0.0;
 
         let mut distances = self.divergence_of_directions(&self.diffuse(sources, is_reached)?);
         self.poisson.solve(&mut distances);
         let mut source_sums = vec![0.0; count + 1];
-        sources
-            .iter()
-            .for_each(|&source| source_sums[labels[source] as usize] += distances[source]);
+        sources.iter().for_each(|&source| source_sums[labels[source] as usize] += distances[source]);
         for (vertex, distance) in distances.iter_mut().enumerate() {
             let label = labels[vertex] as usize;
             *distance = if is_reached(vertex) {
@@ -107,18 +103,12 @@ impl HeatMethod {
         let mut longer = None;
         for attempt in 1..=10 {
             let mut heat = vec![0.0; self.components.labels.len()];
-            sources
-                .iter()
-                .for_each(|&source| heat[source] = SOURCE_HEAT);
+            sources.iter().for_each(|&source| heat[source] = SOURCE_HEAT);
             longer.as_ref().unwrap_or(&self.diffusion).solve(&mut heat);
-            if (0..heat.len()).all(|vertex| !is_reached(vertex) || heat[vertex].abs() > LEAST_HEAT)
-            {
+            if (0..heat.len()).all(|vertex| !is_reached(vertex) || heat[vertex].abs() > LEAST_HEAT) {
                 return Ok(heat);
             }
-            longer = Some(factor_diffusion(
-                &self.operator,
-                self.time * 16f64.powi(attempt),
-            )?);
+            longer = Some(factor_diffusion(&self.operator, self.time * 16f64.powi(attempt))?);
         }
         Err(SurfaceError::Numerical("the heat flow"))
     }
@@ -130,14 +120,10 @@ impl HeatMethod {
             let element = self.mesh.element(index);
             let ends = [0, 1, 2].map(|side| (face[side] as usize, face[(side + 1) % 3] as usize));
             let drops = ends.map(|(start, end)| heat[start] - heat[end]);
-            let largest = drops
-                .iter()
-                .fold(f64::MIN_POSITIVE, |largest, drop| drop.abs().max(largest));
+            let largest = drops.iter().fold(f64::MIN_POSITIVE, |largest, drop| drop.abs().max(largest));
             let drops = drops.map(|drop| drop / largest);
             // Σ w·drop² is the area times the squared gradient.
-            let energy: f64 = (0..3)
-                .map(|side| element.weights[side] * drops[side].powi(2))
-                .sum();
+            let energy: f64 = (0..3).map(|side| element.weights[side] * drops[side].powi(2)).sum();
             if energy > 0.0 {
                 for (side, (start, end)) in ends.into_iter().enumerate() {
                     let flux = element.weights[side] * drops[side] * (element.area / energy).sqrt();
@@ -161,19 +147,7 @@ fn factor(
 ) -> Result<Cholesky, SurfaceError> {
     let size = operator.areas().len();
     Cholesky::new(&SparseMatrix::from_rows(size, size, |vertex, entries| {
-        entries.extend(
-            operator
-                .weights()
-                .row(vertex)
-                .map(|(other, weight)| (other as u32, -weight)),
-        );
-        entries.push((
-            vertex as u32,
-            if entries.is_empty() {
-                1.0
-            } else {
-                diagonal(vertex)
-            },
-        ));
+        entries.extend(operator.weights().row(vertex).map(|(other, weight)| (other as u32, -weight)));
+        entries.push((vertex as u32, if entries.is_empty() { 1.0 } else { diagonal(vertex) }));
     }))
 }

@@ -11,10 +11,7 @@ impl TriangleMesh {
     /// # Panics
     /// Above 10 subdivisions, which would pass the limit on vertices.
     pub fn icosphere(subdivisions: usize) -> Self {
-        assert!(
-            subdivisions <= 10,
-            "an icosphere has at most 10 subdivisions"
-        );
+        assert!(subdivisions <= 10, "an icosphere has at most 10 subdivisions");
         // Two poles, and a zigzag of ten vertices around the equator.
         let zigzag = (0..10).map(|index| {
             let (sin, cos) = (f64::from(index) * PI / 5.0).sin_cos();

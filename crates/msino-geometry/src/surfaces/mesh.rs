@@ -45,10 +45,7 @@ impl TriangleMesh {
         SurfaceError::check_vertices(&vertices)?;
         SurfaceError::check_limit("triangles", triangles.len(), MAX_TRIANGLES)?;
         let indices = triangles.as_flattened();
-        if let Some(corner) = indices
-            .iter()
-            .position(|&index| index as usize >= vertices.len())
-        {
+        if let Some(corner) = indices.iter().position(|&index| index as usize >= vertices.len()) {
             return Err(SurfaceError::BadTriangle {
                 triangle: corner / 3,
                 vertex: indices[corner],
@@ -56,19 +53,11 @@ impl TriangleMesh {
             });
         }
         let area_of = |triangle: &[u32; 3]| area_vector(corners(&vertices, *triangle)).norm();
-        let add = |(sum, least): (f64, f64), (area, smallest): (f64, f64)| {
-            (sum + area, least.min(smallest))
-        };
+        let add = |(sum, least): (f64, f64), (area, smallest): (f64, f64)| (sum + area, least.min(smallest));
         let nothing = (0.0, f64::INFINITY);
         let parts: Vec<_> = triangles
             .par_chunks(4096)
-            .map(|chunk| {
-                chunk
-                    .iter()
-                    .map(area_of)
-                    .map(|area| (area, area))
-                    .fold(nothing, add)
-            })
+            .map(|chunk| chunk.iter().map(area_of).map(|area| (area, area)).fold(nothing, add))
             .collect();
         let (area, smallest) = parts.into_iter().fold(nothing, add);
         if area == 0.0 {
@@ -141,8 +130,7 @@ impl TriangleMesh {
     }
 
     pub(super) fn topology(&self) -> &Topology {
-        self.topology
-            .get(|| Topology::new(&self.vertices, self.faces()))
+        self.topology.get(|| Topology::new(&self.vertices, self.faces()))
     }
 
     pub(super) fn operator(&self) -> &LaplaceOperator {

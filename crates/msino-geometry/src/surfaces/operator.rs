@@ -51,11 +51,9 @@ impl LaplaceOperator {
                 for same_face in corners.get(vertex).chunk_by(|a, b| a / 3 == b / 3) {
                     let index = same_face[0] as usize / 3;
                     let ([a, b, c], weights) = (faces[index], element(index).weights);
-                    for ((start, end), weight) in [(a, b), (b, c), (c, a)].into_iter().zip(weights)
-                    {
+                    for ((start, end), weight) in [(a, b), (b, c), (c, a)].into_iter().zip(weights) {
                         if (start as usize == vertex) != (end as usize == vertex) {
-                            entries
-                                .push((if start as usize == vertex { end } else { start }, weight));
+                            entries.push((if start as usize == vertex { end } else { start }, weight));
                             diagonal -= weight;
                         }
                     }
@@ -93,11 +91,7 @@ impl LaplaceOperator {
     }
 
     pub(crate) fn components(&self) -> Components {
-        let edges = |vertex| {
-            self.weights
-                .row(vertex)
-                .map(move |(column, _)| (vertex, column))
-        };
+        let edges = |vertex| self.weights.row(vertex).map(move |(column, _)| (vertex, column));
         Components::new(self.areas.len(), (0..self.areas.len()).flat_map(edges))
     }
 }

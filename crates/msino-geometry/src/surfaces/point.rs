@@ -31,10 +31,7 @@ impl SurfacePoint {
     }
 
     pub(super) fn at_vertex(vertex: usize) -> Self {
-        Self {
-            vertices: [vertex as u32; 3],
-            weights: [1.0, 0.0, 0.0],
-        }
+        Self { vertices: [vertex as u32; 3], weights: [1.0, 0.0, 0.0] }
     }
 
     /// The vertices that have any weight.
@@ -46,9 +43,6 @@ impl SurfacePoint {
     /// The vertex with the most weight, and that weight.
     pub(super) fn heaviest(&self) -> (usize, f64) {
         let first = (self.vertices[0] as usize, self.weights[0]);
-        self.terms().fold(
-            first,
-            |best, term| if term.1 > best.1 { term } else { best },
-        )
+        self.terms().fold(first, |best, term| if term.1 > best.1 { term } else { best })
     }
 }

@@ -27,9 +27,7 @@ impl Sites {
         let mut first_seen = HashMap::with_capacity(points.len());
         let first_copy = |(point, index): (&[f64; 3], u32)| {
             // Adding zero gives -0 and +0 the same bits.
-            *first_seen
-                .entry(point.map(|x| ((x / step).round() + 0.0).to_bits()))
-                .or_insert(index)
+            *first_seen.entry(point.map(|x| ((x / step).round() + 0.0).to_bits())).or_insert(index)
         };
         let exact = Self::index(points, points.iter().zip(0..).map(first_copy).collect());
         drop(first_seen);
@@ -43,12 +41,7 @@ impl Sites {
             let close = near.iter().filter(|neighbour| neighbour.1 <= tolerance);
             close.map(|neighbour| neighbour.0).fold(first, u32::min)
         };
-        let mut merged: Vec<u32> = exact
-            .representatives
-            .par_iter()
-            .enumerate()
-            .map(first_close)
-            .collect();
+        let mut merged: Vec<u32> = exact.representatives.par_iter().enumerate().map(first_close).collect();
         if merged == exact.representatives {
             return exact;
         }
@@ -59,36 +52,22 @@ impl Sites {
     }
 
     fn index(points: &[[f64; 3]], representatives: Vec<u32>) -> Self {
-        let distinct = points
-            .iter()
-            .zip(0..)
-            .filter(|&(_, index)| representatives[index as usize] == index);
-        let tree = RTree::bulk_load(
-            distinct
-                .map(|(&point, index)| GeomWithData::new(point, index))
-                .collect(),
-        );
-        Self {
-            representatives,
-            tree,
-        }
+        let distinct = points.iter().zip(0..).filter(|&(_, index)| representatives[index as usize] == index);
+        let tree =
+            RTree::bulk_load(distinct.map(|(&point, index)| GeomWithData::new(point, index)).collect());
+        Self { representatives, tree }
     }
 
     /// The site at `position` and up to `count` others, nearest first, with their distances.
     pub fn nearest(&self, position: [f64; 3], count: usize) -> Vec<(u32, f64)> {
         let sites = self.tree.nearest_neighbor_iter_with_distance_2(position);
-        sites
-            .take(count + 1)
-            .map(|(site, squared)| (site.data, squared.sqrt()))
-            .collect()
+        sites.take(count + 1).map(|(site, squared)| (site.data, squared.sqrt())).collect()
     }
 }
 
 /// The median of the points' largest coordinates, leaving out points at the origin.
 fn median_size(points: &[[f64; 3]]) -> f64 {
-    let sizes = points
-        .iter()
-        .map(|&[x, y, z]| x.abs().max(y.abs()).max(z.abs()));
+    let sizes = points.iter().map(|&[x, y, z]| x.abs().max(y.abs()).max(z.abs()));
     let mut sizes: Vec<f64> = sizes.filter(|&size| size > 1e-200).collect();
     if sizes.is_empty() {
         return 1.0;

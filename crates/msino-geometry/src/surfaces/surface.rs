@@ -113,10 +113,9 @@ impl Surface {
     ///
     /// A repeated point of a cloud has the row of its first copy.
     pub fn laplacian(&self) -> &SparseMatrix {
-        self.derived().laplacian.get(|| {
-            self.operator()
-                .laplacian_of_rows(|vertex| self.representative(vertex))
-        })
+        self.derived()
+            .laplacian
+            .get(|| self.operator().laplacian_of_rows(|vertex| self.representative(vertex)))
     }
 
     /// The point at a vertex.
@@ -126,10 +125,7 @@ impl Surface {
 
     /// Whether a point names vertices of this surface, with weights that make a mean.
     pub fn contains(&self, point: &SurfacePoint) -> bool {
-        point
-            .vertices
-            .iter()
-            .all(|&vertex| (vertex as usize) < self.vertices().len())
+        point.vertices.iter().all(|&vertex| (vertex as usize) < self.vertices().len())
             && point.weights.iter().all(|&weight| weight >= 0.0)
             && (point.weights.iter().sum::<f64>() - 1.0).abs() < 1e-6
     }
@@ -144,16 +140,12 @@ impl Surface {
             Self::Cloud(cloud) => SearchTree::new(cloud.points(), &cloud.faces()),
         });
         let found = is_in_range(&position).then(|| tree.closest(position));
-        found
-            .flatten()
-            .unwrap_or((SurfacePoint::at_vertex(0), f64::INFINITY))
+        found.flatten().unwrap_or((SurfacePoint::at_vertex(0), f64::INFINITY))
     }
 
     /// Where a point lies in space.
     pub fn position(&self, point: &SurfacePoint) -> [f64; 3] {
-        let terms = point
-            .terms()
-            .map(|(vertex, weight)| self.vertex(vertex) * weight);
+        let terms = point.terms().map(|(vertex, weight)| self.vertex(vertex) * weight);
         terms.sum::<Vector>().into()
     }
 
@@ -180,9 +172,8 @@ impl Surface {
     fn curvature(&self, vertex: usize) -> Vector {
         // Differences, since the coordinates may be far larger than the edges.
         let row = self.laplacian().row(vertex);
-        let sum: Vector = row
-            .map(|(other, weight)| (self.vertex(other) - self.vertex(vertex)) * weight)
-            .sum();
+        let sum: Vector =
+            row.map(|(other, weight)| (self.vertex(other) - self.vertex(vertex)) * weight).sum();
         if matches!(self, Self::Mesh(_)) && !self.is_boundary(vertex) {
             return sum;
         }
@@ -212,13 +203,8 @@ impl Embedding for Surface {
             let vertices = (0..self.vertices().len()).into_par_iter();
             vertices.map(|vertex| self.curvature(vertex)).collect()
         });
-        let laplacian: Vector = point
-            .terms()
-            .map(|(vertex, weight)| curvature[vertex] * weight)
-            .sum();
+        let laplacian: Vector = point.terms().map(|(vertex, weight)| curvature[vertex] * weight).sum();
         let [first, second] = self.frame(&point);
-        seeds.copy_from_slice(
-            [self.position(&point), first, second, laplacian.into()].as_flattened(),
-        );
+        seeds.copy_from_slice([self.position(&point), first, second, laplacian.into()].as_flattened());
     }
 }

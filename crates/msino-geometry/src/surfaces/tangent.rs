@@ -36,18 +36,11 @@ impl Surface {
     /// It is the least rotation between the two tangent planes. That is Levi-Civita transport
     /// across one edge, and along any geodesic of a sphere; elsewhere it is accurate for short steps.
     pub fn transport(&self, from: &SurfacePoint, to: &SurfacePoint, vector: [f64; 2]) -> [f64; 2] {
-        let (start, end) = (
-            Vector::from(self.normal(from)),
-            Vector::from(self.normal(to)),
-        );
+        let (start, end) = (Vector::from(self.normal(from)), Vector::from(self.normal(to)));
         let is_oriented = matches!(self, Self::Mesh(mesh) if mesh.topology().is_oriented);
         // Without an orientation, or between opposite normals, the planes turn the shorter way.
         let least_cosine = if is_oriented { 1e-9 - 1.0 } else { 0.0 };
-        let target = if start.dot(&end) < least_cosine {
-            -end
-        } else {
-            end
-        };
+        let target = if start.dot(&end) < least_cosine { -end } else { end };
         let [first, second] = frame_of(start);
         let tangent = first * vector[0] + second * vector[1];
         let bisector = (start + target).normalize();
@@ -66,11 +59,7 @@ impl Surface {
 impl TriangleMesh {
     /// The area vector of the triangle that holds a point, unless the point is at a vertex.
     pub(super) fn face_around(&self, point: &SurfacePoint) -> Option<Vector> {
-        if point.heaviest().1 < AT_VERTEX {
-            self.area_vector(point.vertices)
-        } else {
-            None
-        }
+        if point.heaviest().1 < AT_VERTEX { self.area_vector(point.vertices) } else { None }
     }
 }
 

@@ -45,14 +45,11 @@ impl Topology {
                 Star::new(vertices, faces, vertex, spokes)
             })
             .collect();
-        let edges = faces
-            .iter()
-            .flat_map(|&[a, b, c]| [(a as usize, b as usize), (a as usize, c as usize)]);
+        let edges = faces.iter().flat_map(|&[a, b, c]| [(a as usize, b as usize), (a as usize, c as usize)]);
         let total_length: f64 = stars.iter().map(|star| star.total_length).sum();
         Self {
             components: Components::new(vertices.len(), edges).count,
-            mean_edge_length: total_length
-                / stars.iter().map(|star| f64::from(star.edges)).sum::<f64>(),
+            mean_edge_length: total_length / stars.iter().map(|star| f64::from(star.edges)).sum::<f64>(),
             is_oriented: stars.iter().all(|star| star.is_oriented),
             corners,
             stars,
@@ -66,16 +63,8 @@ pub(super) fn list_spokes(faces: &[[u32; 3]], corners: &[u32], spokes: &mut Vec<
     spokes.clear();
     for &corner in corners {
         let (next, previous) = (next(corner as usize), next(next(corner as usize)));
-        spokes.push(Spoke {
-            neighbour: indices[next],
-            side: corner,
-            outgoing: true,
-        });
-        spokes.push(Spoke {
-            neighbour: indices[previous],
-            side: previous as u32,
-            outgoing: false,
-        });
+        spokes.push(Spoke { neighbour: indices[next], side: corner, outgoing: true });
+        spokes.push(Spoke { neighbour: indices[previous], side: previous as u32, outgoing: false });
     }
     spokes.sort_unstable();
 }
@@ -92,13 +81,8 @@ pub(super) fn next(index: usize) -> usize {
 
 impl Star {
     fn new(vertices: &[[f64; 3]], faces: &[[u32; 3]], vertex: usize, spokes: &[Spoke]) -> Self {
-        let mut star = Self {
-            normal: Vector::z(),
-            is_boundary: false,
-            is_oriented: true,
-            edges: 0,
-            total_length: 0.0,
-        };
+        let mut star =
+            Self { normal: Vector::z(), is_boundary: false, is_oriented: true, edges: 0, total_length: 0.0 };
         for edge in edges(spokes) {
             match edge {
                 [_] => star.is_boundary = true,
@@ -118,9 +102,7 @@ impl Star {
             let mut sum: Vector = normals.clone().sum();
             // Where the orientations disagree or cancel, the largest face decides the signs.
             if !star.is_oriented || sum.norm() < 1e-6 * largest.norm() {
-                sum = normals
-                    .map(|normal| normal * normal.dot(&largest).signum())
-                    .sum();
+                sum = normals.map(|normal| normal * normal.dot(&largest).signum()).sum();
             }
             star.normal = sum.normalize();
         }

@@ -2,9 +2,7 @@
 
 use std::f64::consts::PI;
 
-use msino_geometry::{
-    Domain, Embedding, Encoding, FourierFeatures, Manifold, Sphere, SphericalHarmonics,
-};
+use msino_geometry::{Domain, Embedding, Encoding, FourierFeatures, Manifold, Sphere, SphericalHarmonics};
 use rand::RngExt;
 
 use crate::support::{assert_close, data_file, seeded, written};
@@ -13,10 +11,7 @@ fn encode(encoding: &dyn Encoding, seeds: &[f64]) -> Vec<Vec<f64>> {
     let rows = seeds.len() / encoding.input_width();
     let mut encoded = vec![f64::NAN; rows * encoding.output_width()];
     encoding.encode(rows - 2, seeds, &mut encoded);
-    encoded
-        .chunks(encoding.output_width())
-        .map(<[f64]>::to_vec)
-        .collect()
+    encoded.chunks(encoding.output_width()).map(<[f64]>::to_vec).collect()
 }
 
 fn sphere_seeds(radius: f64, point: &[f64]) -> [f64; 12] {
@@ -38,8 +33,7 @@ fn harmonics_match_the_reference_file() {
         let index = (degree * degree + degree + order) as usize;
         let jet = encode(&harmonics, &sphere_seeds(1.0, point));
         let components = [jet[1][index], jet[2][index]];
-        let gradient =
-            written::<3>(|out| sphere.frame(point).gradient_from_frame(&components, out));
+        let gradient = written::<3>(|out| sphere.frame(point).gradient_from_frame(&components, out));
         assert_close(&[jet[0][index]], &[cells[6]], 1e-14);
         assert_close(&gradient, &cells[7..], 1e-13);
     }
@@ -59,16 +53,12 @@ fn harmonics_keep_their_identities_to_the_highest_degree() {
         for degree in 0..=harmonics.max_degree() {
             let (l, orders) = (degree as f64, degree * degree..(degree + 1) * (degree + 1));
             let (weight, eigenvalue) = ((2.0 * l + 1.0) / (4.0 * PI), l * (l + 1.0));
-            let sum =
-                |a: &[f64], b: &[f64]| orders.clone().map(|i| a[i] * b[i] / weight).sum::<f64>();
+            let sum = |a: &[f64], b: &[f64]| orders.clone().map(|i| a[i] * b[i] / weight).sum::<f64>();
             assert_close(&[sum(&jet[0], &jet[0])], &[1.0], 1e-11);
             assert_close(&[sum(&jet[0], &at_other[0])], &[legendre], 1e-11);
             let slopes = sum(&jet[1], &jet[1]) + sum(&jet[2], &jet[2]);
             assert_close(&[slopes], &[eigenvalue], 1e-11 * eigenvalue);
-            let expected: Vec<_> = jet[0][orders.clone()]
-                .iter()
-                .map(|y| -eigenvalue * y)
-                .collect();
+            let expected: Vec<_> = jet[0][orders.clone()].iter().map(|y| -eigenvalue * y).collect();
             assert_close(&jet[3][orders], &expected, 1e-11 * eigenvalue);
             let next = ((2.0 * l + 1.0) * cosine * legendre - l * previous) / (l + 1.0);
             (previous, legendre) = (legendre, next);
@@ -82,10 +72,8 @@ fn jets_match_finite_differences_along_any_tangent_rows() {
     const STEP: f64 = 1e-4;
     let (radius, mut rng) = (1.7, seeded(4));
     let sphere = Sphere::new(2, radius).unwrap();
-    let encodings: [&dyn Encoding; 2] = [
-        &SphericalHarmonics::new(6).unwrap(),
-        &FourierFeatures::new(3, 9, 1.5, 0).unwrap(),
-    ];
+    let encodings: [&dyn Encoding; 2] =
+        [&SphericalHarmonics::new(6).unwrap(), &FourierFeatures::new(3, 9, 1.5, 0).unwrap()];
     for encoding in encodings.into_iter().cycle().take(20) {
         let point = written::<3>(|point| sphere.sample(&mut rng, point));
         let plain = sphere_seeds(radius, &point);
@@ -105,11 +93,7 @@ fn jets_match_finite_differences_along_any_tangent_rows() {
                 encode(encoding, &sphere_seeds(radius, &moved)).remove(0)
             });
             for (i, laplacian) in laplacian.iter_mut().enumerate() {
-                assert_close(
-                    &[jet[row + 1][i]],
-                    &[(ahead[i] - behind[i]) / (2.0 * STEP)],
-                    1e-6,
-                );
+                assert_close(&[jet[row + 1][i]], &[(ahead[i] - behind[i]) / (2.0 * STEP)], 1e-6);
                 *laplacian += (ahead[i] - 2.0 * jet[0][i] + behind[i]) / (STEP * STEP);
             }
         }
@@ -126,10 +110,7 @@ fn fourier_features_are_seeded_scaled_and_restorable() {
     assert_eq!(features.output_width(), 4000);
     let variance = features.frequencies().iter().map(|w| w * w).sum::<f64>() / 8000.0;
     assert_close(&[variance.sqrt()], &[3.0], 0.1);
-    assert_eq!(
-        FourierFeatures::from_frequencies(4, features.frequencies().to_vec()),
-        Ok(features)
-    );
+    assert_eq!(FourierFeatures::from_frequencies(4, features.frequencies().to_vec()), Ok(features));
 }
 
 #[test]
@@ -138,12 +119,7 @@ fn senseless_encodings_are_refused() {
     for (width, count, frequency) in [(0, 4, 1.0), (3, 0, 1.0), (3, usize::MAX, 1.0), (3, 4, 0.0)] {
         assert!(FourierFeatures::new(width, count, frequency, 0).is_err());
     }
-    for (width, frequencies) in [
-        (0, vec![1.0]),
-        (2, vec![1.0; 3]),
-        (1, vec![f64::NAN]),
-        (1, vec![]),
-    ] {
+    for (width, frequencies) in [(0, vec![1.0]), (2, vec![1.0; 3]), (1, vec![f64::NAN]), (1, vec![])] {
         assert!(FourierFeatures::from_frequencies(width, frequencies).is_err());
     }
 }

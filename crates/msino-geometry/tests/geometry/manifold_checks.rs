@@ -1,8 +1,8 @@
 //! The property suite passes every manifold, and names the fault in a broken one.
 
 use msino_geometry::{
-    CurvatureBounds, Domain, Embedding, Euclidean, Factor, Hyperbolic, KnownEigenfunction,
-    Manifold, ManifoldError, Product, Property, Se3, So3, Sphere, Torus, check_manifold,
+    CurvatureBounds, Domain, Embedding, Euclidean, Factor, Hyperbolic, KnownEigenfunction, Manifold,
+    ManifoldError, Product, Property, Se3, So3, Sphere, Torus, check_manifold,
 };
 use rand::Rng;
 
@@ -33,16 +33,9 @@ fn every_manifold() -> Result<Vec<Named>, ManifoldError> {
         all.push((format!("{with_time:?}"), with_time.manifold().unwrap()));
     }
     all.push(product(vec![named(So3)]));
-    all.push(product(vec![
-        named(Sphere::new(2, 2.0)?),
-        named(Hyperbolic::new(2)?),
-    ]));
+    all.push(product(vec![named(Sphere::new(2, 2.0)?), named(Hyperbolic::new(2)?)]));
     let inner = product(vec![named(Torus::new(2)?), named(Sphere::new(3, 0.5)?)]);
-    all.push(product(vec![
-        named(Se3::new(3.0)?),
-        inner,
-        named(Euclidean::LINE),
-    ]));
+    all.push(product(vec![named(Se3::new(3.0)?), inner, named(Euclidean::LINE)]));
     Ok(all)
 }
 
@@ -100,20 +93,13 @@ impl Embedding for Fault {
             Self::LaplacianHalved => rows[4] = rows[4].map(|entry| 0.5 * entry),
             _ => {}
         }
-        let count = if *self == Self::LaplacianNotWritten {
-            36
-        } else {
-            45
-        };
+        let count = if *self == Self::LaplacianNotWritten { 36 } else { 45 };
         seeds[..count].copy_from_slice(&rows.as_flattened()[..count]);
     }
 
     fn factors(&self) -> Vec<Factor> {
         let axes = usize::from(*self == Self::FactorsLeaveAGap)..3;
-        vec![Factor {
-            axes,
-            coordinates: 0..9,
-        }]
+        vec![Factor { axes, coordinates: 0..9 }]
     }
 }
 
@@ -182,10 +168,7 @@ fn each_fault_breaks_its_own_property() {
         (Fault::InjectivityRadiusTooLarge, Property::LogUndoesExp),
         (Fault::FrobeniusDistance, Property::Distance),
         (Fault::TransportShrinks, Property::TransportIsIsometry),
-        (
-            Fault::TransportByGroupMultiplication,
-            Property::TransportIsLeviCivita,
-        ),
+        (Fault::TransportByGroupMultiplication, Property::TransportIsLeviCivita),
         (Fault::CurvatureTooSmall, Property::Curvature),
         (Fault::FrameAxesSwapped, Property::SeedDerivatives),
         (Fault::LaplacianHalved, Property::SeedLaplacian),

@@ -9,19 +9,13 @@ use serde_json::Value;
 use crate::support::{assert_close, data_file, seeded, written};
 
 const AWKWARD_ANGLES: [f64; 7] = [0.0, 1e-9, 1e-4, 1.5, 3.0, PI - 1e-7, PI];
-const AXES: [[f64; 3]; 5] = [
-    [1.0, 0.0, 0.0],
-    [0.0, -1.0, 0.0],
-    [0.0, 0.0, 1.0],
-    [0.6, 0.0, -0.8],
-    [0.36, -0.48, 0.8],
-];
+const AXES: [[f64; 3]; 5] =
+    [[1.0, 0.0, 0.0], [0.0, -1.0, 0.0], [0.0, 0.0, 1.0], [0.6, 0.0, -0.8], [0.36, -0.48, 0.8]];
 
 fn reference_cases(file: &str) -> Option<Vec<Value>> {
     let text = std::fs::read_to_string(data_file(file)?).unwrap();
     let cases: Vec<Value> =
-        serde_json::from_value(serde_json::from_str::<Value>(&text).unwrap()["cases"].take())
-            .unwrap();
+        serde_json::from_value(serde_json::from_str::<Value>(&text).unwrap()["cases"].take()).unwrap();
     assert!(cases.len() > 10);
     Some(cases)
 }
@@ -35,38 +29,19 @@ fn row_major(matrix: &Matrix3<f64>) -> [f64; 9] {
 }
 
 fn pose_of(matrix: &Matrix4<f64>) -> [f64; 12] {
-    std::array::from_fn(|i| {
-        if i < 9 {
-            matrix[(i / 3, i % 3)]
-        } else {
-            matrix[(i - 9, 3)]
-        }
-    })
+    std::array::from_fn(|i| if i < 9 { matrix[(i / 3, i % 3)] } else { matrix[(i - 9, 3)] })
 }
 
 fn twist_matrix(&[x, y, z, a, b, c]: &[f64; 6]) -> Matrix4<f64> {
-    Matrix4::from([
-        [0.0, z, -y, 0.0],
-        [-z, 0.0, x, 0.0],
-        [y, -x, 0.0, 0.0],
-        [a, b, c, 0.0],
-    ])
+    Matrix4::from([[0.0, z, -y, 0.0], [-z, 0.0, x, 0.0], [y, -x, 0.0, 0.0], [a, b, c, 0.0]])
 }
 
 /// The error is relative, so a tiny angle must keep its digits. At π either sign is right.
 #[track_caller]
 fn assert_same_vector(found: [f64; 3], expected: [f64; 3], either_sign: bool) {
     let (found, expected) = (Vector3::from(found), Vector3::from(expected));
-    let found = if either_sign && found.dot(&expected) < 0.0 {
-        -found
-    } else {
-        found
-    };
-    assert_close(
-        found.as_slice(),
-        expected.as_slice(),
-        1e-15 * expected.norm(),
-    );
+    let found = if either_sign && found.dot(&expected) < 0.0 { -found } else { found };
+    assert_close(found.as_slice(), expected.as_slice(), 1e-15 * expected.norm());
 }
 
 #[test]
@@ -103,11 +78,7 @@ fn poses_match_the_reference_file() {
         if !case["logm_omega"].is_null() {
             // Below π the input is more exact than the file's logarithm. Above, it is not principal.
             let principal = Vector3::from_row_slice(&twist[..3]).norm() < PI;
-            let expected = if principal {
-                twist
-            } else {
-                read_twist(["logm_omega", "logm_v"])
-            };
+            let expected = if principal { twist } else { read_twist(["logm_omega", "logm_v"]) };
             assert_close(&Se3::group_log(&pose), &expected, 1e-13);
         }
     }
@@ -116,28 +87,13 @@ fn poses_match_the_reference_file() {
 #[test]
 fn rotations_are_right_at_awkward_angles() {
     let start = So3::group_exp(&[0.3, -1.1, 2.0]);
-    for (angle, axis) in AWKWARD_ANGLES
-        .into_iter()
-        .flat_map(|angle| AXES.map(|axis| (angle, axis)))
-    {
+    for (angle, axis) in AWKWARD_ANGLES.into_iter().flat_map(|angle| AXES.map(|axis| (angle, axis))) {
         let vector = axis.map(|x| angle * x);
         let rotation = So3::group_exp(&vector);
-        assert_close(
-            &rotation,
-            &row_major(Rotation3::new(vector.into()).matrix()),
-            2e-15,
-        );
+        assert_close(&rotation, &row_major(Rotation3::new(vector.into()).matrix()), 2e-15);
         assert_same_vector(So3::group_log(&rotation), vector, angle == PI);
-        assert_close(
-            &So3::from_quaternion(So3::to_quaternion(&rotation)).unwrap(),
-            &rotation,
-            2e-15,
-        );
-        assert_close(
-            &[So3.distance(&start, &So3::compose(&start, &rotation))],
-            &[angle],
-            2e-15,
-        );
+        assert_close(&So3::from_quaternion(So3::to_quaternion(&rotation)).unwrap(), &rotation, 2e-15);
+        assert_close(&[So3.distance(&start, &So3::compose(&start, &rotation))], &[angle], 2e-15);
 
         let twist = [vector[0], vector[1], vector[2], 0.7, -1.3, 2.1];
         let pose = Se3::group_exp(&twist);
@@ -148,25 +104,15 @@ fn rotations_are_right_at_awkward_angles() {
 
 #[test]
 fn exp_is_right_on_both_sides_of_a_half_turn_and_batches_agree() {
-    let vectors: Vec<_> = (0..5003)
-        .map(|step| AXES[4].map(|x| x * step as f64 / 500.0))
-        .collect();
+    let vectors: Vec<_> = (0..5003).map(|step| AXES[4].map(|x| x * step as f64 / 500.0)).collect();
     let rotations = So3::group_exp_batch(&vectors);
     for (vector, rotation) in vectors.iter().zip(&rotations) {
         assert_eq!(*rotation, So3::group_exp(vector));
-        assert_close(
-            rotation,
-            &row_major(Rotation3::new((*vector).into()).matrix()),
-            4e-15,
-        );
+        assert_close(rotation, &row_major(Rotation3::new((*vector).into()).matrix()), 4e-15);
     }
     let logs: Vec<_> = rotations.iter().map(So3::group_log).collect();
     assert_eq!(So3::group_log_batch(&rotations), logs);
-    assert_close(
-        So3::group_exp_batch(&logs).as_flattened(),
-        rotations.as_flattened(),
-        4e-15,
-    );
+    assert_close(So3::group_exp_batch(&logs).as_flattened(), rotations.as_flattened(), 4e-15);
 }
 
 #[test]
@@ -181,10 +127,7 @@ fn opposite_quaternions_give_the_same_bits() {
     let bits = |quaternion| So3::from_quaternion(quaternion).unwrap().map(f64::to_bits);
     assert_eq!(bits([0.1, -0.7, 0.4, 0.2]), bits([-0.1, 0.7, -0.4, -0.2]));
     assert_eq!(bits([0.6, 0.0, 0.0, 0.8]), bits([-0.6, 0.0, 0.0, -0.8]));
-    assert_eq!(
-        bits([1e200, 0.0, 0.0, 0.0]),
-        So3::IDENTITY.map(f64::to_bits)
-    );
+    assert_eq!(bits([1e200, 0.0, 0.0, 0.0]), So3::IDENTITY.map(f64::to_bits));
 }
 
 #[test]
@@ -205,48 +148,22 @@ fn a_rounded_matrix_goes_to_the_nearest_rotation() {
 #[test]
 fn what_is_not_a_rotation_is_refused() {
     let rotation = So3::group_exp(&[0.3, 0.2, -1.0]);
-    assert_eq!(
-        So3::from_matrix(rotation.map(|x| -x)),
-        Err(ManifoldError::Reflection)
-    );
+    assert_eq!(So3::from_matrix(rotation.map(|x| -x)), Err(ManifoldError::Reflection));
     for factor in [0.0, 0.9, 2.0, 1e200] {
         let refusal = So3::from_matrix(rotation.map(|x| factor * x));
-        assert!(
-            matches!(refusal, Err(ManifoldError::NotOrthogonal { .. })),
-            "{refusal:?}"
-        );
+        assert!(matches!(refusal, Err(ManifoldError::NotOrthogonal { .. })), "{refusal:?}");
     }
-    assert_eq!(
-        So3::from_matrix([f64::NAN; 9]),
-        Err(ManifoldError::NotFinite)
-    );
-    assert_eq!(
-        So3::from_quaternion([0.0; 4]),
-        Err(ManifoldError::ZeroQuaternion)
-    );
-    assert_eq!(
-        So3::from_quaternion([1.0, f64::NAN, 0.0, 0.0]),
-        Err(ManifoldError::NotFinite)
-    );
+    assert_eq!(So3::from_matrix([f64::NAN; 9]), Err(ManifoldError::NotFinite));
+    assert_eq!(So3::from_quaternion([0.0; 4]), Err(ManifoldError::ZeroQuaternion));
+    assert_eq!(So3::from_quaternion([1.0, f64::NAN, 0.0, 0.0]), Err(ManifoldError::NotFinite));
 }
 
 #[test]
 fn pose_algebra_matches_four_by_four_matrices() {
-    let twists = [
-        [0.4, -1.2, 0.9, 0.7, -1.3, 2.1],
-        [-2.0, 0.1, 0.3, 1.0, 0.5, -0.2],
-    ];
+    let twists = [[0.4, -1.2, 0.9, 0.7, -1.3, 2.1], [-2.0, 0.1, 0.3, 1.0, 0.5, -0.2]];
     let [a, b] = twists.map(|twist| twist_matrix(&twist).exp());
-    assert_close(
-        &Se3::compose(&pose_of(&a), &pose_of(&b)),
-        &pose_of(&(a * b)),
-        1e-14,
-    );
-    assert_close(
-        &Se3::compose(&pose_of(&a), &Se3::inverse(&pose_of(&a))),
-        &Se3::IDENTITY,
-        1e-14,
-    );
+    assert_close(&Se3::compose(&pose_of(&a), &pose_of(&b)), &pose_of(&(a * b)), 1e-14);
+    assert_close(&Se3::compose(&pose_of(&a), &Se3::inverse(&pose_of(&a))), &Se3::IDENTITY, 1e-14);
 
     let (one, half) = (Matrix4::identity(), twist_matrix(&twists[0]) / 2.0);
     let cayley = (one - half).try_inverse().unwrap() * (one + half);
@@ -256,21 +173,9 @@ fn pose_algebra_matches_four_by_four_matrices() {
 #[test]
 fn body_and_world_axes_are_related_by_the_rotation() {
     let quarter_turn = So3::group_exp(&[0.0, 0.0, PI / 2.0]);
-    assert_close(
-        &So3::body_to_world(&quarter_turn, &AXES[0]),
-        &[0.0, 1.0, 0.0],
-        1e-15,
-    );
-    assert_close(
-        &So3::world_to_body(&quarter_turn, &AXES[0]),
-        &[0.0, -1.0, 0.0],
-        1e-15,
-    );
-    assert_close(
-        &So3::compose(&quarter_turn, &So3::inverse(&quarter_turn)),
-        &So3::IDENTITY,
-        1e-15,
-    );
+    assert_close(&So3::body_to_world(&quarter_turn, &AXES[0]), &[0.0, 1.0, 0.0], 1e-15);
+    assert_close(&So3::world_to_body(&quarter_turn, &AXES[0]), &[0.0, -1.0, 0.0], 1e-15);
+    assert_close(&So3::compose(&quarter_turn, &So3::inverse(&quarter_turn)), &So3::IDENTITY, 1e-15);
 }
 
 /// It turns by 2·atan(t/2) = t − t³/12 + ..., and translates as exp does.

@@ -8,10 +8,7 @@ use rand::rngs::ChaCha8Rng;
 /// A file in the folder that `MSINO_TEST_DATA` names. Only CI insists on that folder.
 pub fn data_file(relative: &str) -> Option<PathBuf> {
     let folder = std::env::var_os("MSINO_TEST_DATA");
-    assert!(
-        folder.is_some() || std::env::var_os("CI").is_none(),
-        "CI needs MSINO_TEST_DATA"
-    );
+    assert!(folder.is_some() || std::env::var_os("CI").is_none(), "CI needs MSINO_TEST_DATA");
     Some(PathBuf::from(folder?).join(relative))
 }
 
@@ -31,9 +28,6 @@ pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
     assert_eq!(found.len(), expected.len());
     for (index, (found, expected)) in found.iter().zip(expected).enumerate() {
         let error = (found - expected).abs();
-        assert!(
-            error <= tolerance,
-            "entry {index} is {found}, not {expected}: off by {error:e}"
-        );
+        assert!(error <= tolerance, "entry {index} is {found}, not {expected}: off by {error:e}");
     }
 }

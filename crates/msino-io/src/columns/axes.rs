@@ -33,42 +33,20 @@ pub(super) enum Kind {
 
 impl Axes {
     fn new(names: &[impl AsRef<str>], span: Range<usize>, kind: Kind) -> Self {
-        let names = names
-            .iter()
-            .map(|name| name.as_ref().to_ascii_lowercase())
-            .collect();
-        Self {
-            names,
-            matches_points: true,
-            span,
-            load: None,
-            kind,
-        }
+        let names = names.iter().map(|name| name.as_ref().to_ascii_lowercase()).collect();
+        Self { names, matches_points: true, span, load: None, kind }
     }
 
     fn own(names: &[impl AsRef<str>], span: Range<usize>, first: usize) -> Self {
-        Self::new(
-            names,
-            span,
-            Kind::Own {
-                first,
-                stretch: 1.0,
-            },
-        )
+        Self::new(names, span, Kind::Own { first, stretch: 1.0 })
     }
 
     fn loaded(self, load: &'static str) -> Self {
-        Self {
-            load: (self.names.len() <= XYZ.len()).then_some(load),
-            ..self
-        }
+        Self { load: (self.names.len() <= XYZ.len()).then_some(load), ..self }
     }
 
     fn alternative(self) -> Self {
-        Self {
-            matches_points: false,
-            ..self
-        }
+        Self { matches_points: false, ..self }
     }
 }
 
@@ -82,19 +60,14 @@ impl Chart {
         let mut families = match (self.form, space) {
             (Form::LatLon, _) => vec![compass, ambient.alternative()],
             (Form::OnSphere { radius }, Domain::Sphere(sphere)) => {
-                let kind = Kind::Own {
-                    first: 0,
-                    stretch: sphere.radius() / radius,
-                };
+                let kind = Kind::Own { first: 0, stretch: sphere.radius() / radius };
                 let mut families = vec![Axes::new(names, all, kind).loaded("force")];
                 families.extend((sphere.dimension() == 2).then(|| compass.alternative()));
                 families
             }
             (Form::Quaternion | Form::Matrix, _) => vec![
                 Axes::own(&["rx", "ry", "rz"], 0..3, 0),
-                Axes::new(&[""; 3], 0..3, Kind::World)
-                    .loaded("torque")
-                    .alternative(),
+                Axes::new(&[""; 3], 0..3, Kind::World).loaded("torque").alternative(),
             ],
             (_, Domain::Surface(_)) => vec![ambient],
             (_, Domain::Euclidean(_)) => vec![Axes::own(names, all, 0).loaded("force")],
@@ -104,11 +77,7 @@ impl Chart {
             families.push(Axes::own(&TRANSLATION, 3..6, 3).loaded("force"));
         }
         if matches!(self.domain, Domain::WithTime(_)) {
-            families.push(Axes::own(
-                &[TIME],
-                space.dimension()..space.dimension() + 1,
-                space.axis_count(),
-            ));
+            families.push(Axes::own(&[TIME], space.dimension()..space.dimension() + 1, space.axis_count()));
         }
         families
     }
@@ -133,18 +102,11 @@ impl Chart {
             match axes.kind {
                 Kind::Own { first, stretch } => {
                     let frame = frame.get_or_insert_with(|| self.domain.frame(&site.point));
-                    let spanned = frame
-                        .vectors()
-                        .enumerate()
-                        .take(axes.span.end)
-                        .skip(axes.span.start);
+                    let spanned = frame.vectors().enumerate().take(axes.span.end).skip(axes.span.start);
                     for (component, along_axes) in spanned {
-                        let scale =
-                            stretch / along_axes.iter().map(|number| number * number).sum::<f64>();
+                        let scale = stretch / along_axes.iter().map(|number| number * number).sum::<f64>();
                         let column = vectors[start + component..].iter_mut().step_by(dimension);
-                        column
-                            .zip(&along_axes[first..])
-                            .for_each(|(entry, number)| *entry = number * scale);
+                        column.zip(&along_axes[first..]).for_each(|(entry, number)| *entry = number * scale);
                     }
                 }
                 Kind::Compass => {

@@ -22,31 +22,21 @@ pub(super) struct Partial {
 
 /// Combines measurements whose vectors lie in `span`. A vector adds nothing once what is new in
 /// it is no longer than `floor`. `None` if none does.
-pub(super) fn resolve(
-    measurements: Vec<Measurement>,
-    floor: f64,
-    span: &Range<usize>,
-) -> Option<Partial> {
+pub(super) fn resolve(measurements: Vec<Measurement>, floor: f64, span: &Range<usize>) -> Option<Partial> {
     let mut basis = Vec::new();
     extend(&mut basis, measurements, floor, span.len());
     let dimension = basis.first()?.vector.len();
-    let along_frame =
-        |known: &Measurement| known.vector.iter().filter(|&&number| number != 0.0).count() == 1;
+    let along_frame = |known: &Measurement| known.vector.iter().filter(|&&number| number != 0.0).count() == 1;
     if basis.len() == span.len() || basis.iter().all(along_frame) {
         let derivative = |component: usize| {
             let sharing = basis.iter().filter(|known| known.vector[component] != 0.0);
             let terms = sharing.map(|known| known.vector[component] * known.derivative);
             terms.reduce(|sum, term| sum + term).unwrap_or(f64::NAN)
         };
-        return Some(Partial {
-            directions: None,
-            derivatives: span.clone().map(derivative).collect(),
-        });
+        return Some(Partial { directions: None, derivatives: span.clone().map(derivative).collect() });
     }
     let unlabelled = span.clone().map(|component| Measurement {
-        vector: (0..dimension)
-            .map(|other| f64::from(other == component))
-            .collect(),
+        vector: (0..dimension).map(|other| f64::from(other == component)).collect(),
         derivative: f64::NAN,
     });
     extend(&mut basis, unlabelled.collect(), 0.0, span.len());
@@ -64,10 +54,7 @@ fn extend(basis: &mut Vec<Measurement>, mut rest: Vec<Measurement>, floor: f64, 
             rest.iter_mut().for_each(|other| other.remove(known));
         }
         removed = basis.len();
-        let lengths = rest
-            .iter()
-            .map(|other| length(other.vector.iter().copied()))
-            .enumerate();
+        let lengths = rest.iter().map(|other| length(other.vector.iter().copied())).enumerate();
         let longest = lengths.max_by(|a, b| a.1.total_cmp(&b.1));
         let Some((index, length)) = longest.filter(|&(_, length)| length > floor) else {
             return;
@@ -82,16 +69,8 @@ fn extend(basis: &mut Vec<Measurement>, mut rest: Vec<Measurement>, floor: f64, 
 impl Measurement {
     /// Takes away the part along a unit vector.
     fn remove(&mut self, unit: &Self) {
-        let share: f64 = self
-            .vector
-            .iter()
-            .zip(&unit.vector)
-            .map(|(a, b)| a * b)
-            .sum();
-        self.vector
-            .iter_mut()
-            .zip(&unit.vector)
-            .for_each(|(a, b)| *a -= share * b);
+        let share: f64 = self.vector.iter().zip(&unit.vector).map(|(a, b)| a * b).sum();
+        self.vector.iter_mut().zip(&unit.vector).for_each(|(a, b)| *a -= share * b);
         self.derivative -= share * unit.derivative;
     }
 }

@@ -62,9 +62,7 @@ impl Batch {
                 && batch.can_turn(sample, span, directions)
         });
         let gradient = self.gradients.get_mut(sample);
-        slots()
-            .zip(derivatives)
-            .for_each(|(slot, derivative)| gradient[slot] = *derivative);
+        slots().zip(derivatives).for_each(|(slot, derivative)| gradient[slot] = *derivative);
         self.turn(sample, span, directions);
     }
 
@@ -78,13 +76,8 @@ impl Batch {
             return self.label(output, span, None, gradient);
         };
         let directions = directions[self.direction_rows(span)].to_vec();
-        let along = |direction: &[f64]| {
-            direction[span.clone()]
-                .iter()
-                .zip(gradient)
-                .map(|(a, b)| a * b)
-                .sum()
-        };
+        let along =
+            |direction: &[f64]| direction[span.clone()].iter().zip(gradient).map(|(a, b)| a * b).sum();
         let derivatives: Vec<f64> = directions.chunks_exact(self.dimension).map(along).collect();
         self.label(output, span, Some(&directions), &derivatives);
     }
@@ -105,8 +98,7 @@ impl Batch {
         let sample = self.find_or_add(|batch, sample| {
             let (present, mut factors) = (batch.hessians.get(sample), piece.factors.iter());
             present.is_none_or(|present| labels.clone().all(|(slot, _)| present[slot].is_nan()))
-                && factors
-                    .all(|(span, directions)| batch.can_turn(sample, span, directions.as_deref()))
+                && factors.all(|(span, directions)| batch.can_turn(sample, span, directions.as_deref()))
         });
         let hessian = self.hessians.get_mut(sample);
         labels.for_each(|(slot, label)| hessian[slot] = *label);
@@ -117,11 +109,7 @@ impl Batch {
 
     /// The samples of the latest row.
     fn latest(&self) -> Range<usize> {
-        let same = self
-            .rows
-            .iter()
-            .rev()
-            .take_while(|&row| Some(row) == self.rows.last());
+        let same = self.rows.iter().rev().take_while(|&row| Some(row) == self.rows.last());
         self.rows.len() - same.count()..self.rows.len()
     }
 
@@ -130,13 +118,8 @@ impl Batch {
         let count = self.rows.len();
         let fitting = self.latest().find(|&sample| fits(self, sample));
         fitting.unwrap_or_else(|| {
-            self.points
-                .extend_from_within(self.points.len() / count * (count - 1)..);
-            self.push(
-                self.rows[count - 1],
-                &[],
-                std::iter::repeat_n(f64::NAN, self.outputs),
-            );
+            self.points.extend_from_within(self.points.len() / count * (count - 1)..);
+            self.push(self.rows[count - 1], &[], std::iter::repeat_n(f64::NAN, self.outputs));
             count
         })
     }
@@ -146,10 +129,7 @@ impl Batch {
         let slots = span.start * self.outputs..span.end * self.outputs;
         let labelled = self.gradients.has_label(sample, slots)
             || self.hessians.has_label(sample, self.hessian_rows(span));
-        !labelled
-            || self
-                .directions
-                .holds(sample, self.direction_rows(span), directions)
+        !labelled || self.directions.holds(sample, self.direction_rows(span), directions)
     }
 
     fn turn(&mut self, sample: usize, span: &Range<usize>, directions: Option<&[f64]>) {

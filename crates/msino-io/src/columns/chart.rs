@@ -2,9 +2,7 @@
 
 use std::fmt;
 
-use msino_geometry::{
-    Domain, Embedding, Manifold, ManifoldError, So3, Sphere, Surface, SurfacePoint,
-};
+use msino_geometry::{Domain, Embedding, Manifold, ManifoldError, So3, Sphere, Surface, SurfacePoint};
 
 use crate::error::quoted;
 use crate::formats::vertex_index;
@@ -62,13 +60,7 @@ impl From<ManifoldError> for Error {
 impl Chart {
     pub(super) fn new(domain: Domain, names: Vec<String>, form: Form, form_width: usize) -> Self {
         let manifold = domain.space().manifold();
-        Self {
-            domain,
-            names,
-            form,
-            form_width,
-            manifold,
-        }
+        Self { domain, names, form, form_width, manifold }
     }
 
     /// Fills `site` from the numbers in the point columns.
@@ -77,15 +69,8 @@ impl Chart {
         given.clear();
         given.extend(numbers);
         if let Some(index) = given.iter().position(|number| !number.is_finite()) {
-            let fault = if given[index].is_nan() {
-                "missing"
-            } else {
-                "infinite"
-            };
-            return Err(Error::value(format!(
-                "the coordinate {} is {fault}",
-                quoted(&self.names[index])
-            )));
+            let fault = if given[index].is_nan() { "missing" } else { "infinite" };
+            return Err(Error::value(format!("the coordinate {} is {fault}", quoted(&self.names[index]))));
         }
         let (head, tail) = given.split_at(self.form_width);
         point.clear();
@@ -105,9 +90,7 @@ impl Chart {
                     check_radius(head, radius)?;
                 }
                 point.extend(head);
-                self.manifold
-                    .iter()
-                    .try_for_each(|manifold| manifold.project(point))?;
+                self.manifold.iter().try_for_each(|manifold| manifold.project(point))?;
             }
         }
         point.extend(tail);
@@ -143,17 +126,12 @@ pub(crate) fn leading<const N: usize>(numbers: &[f64]) -> [f64; N] {
 }
 
 pub(super) fn length(vector: impl IntoIterator<Item = f64>) -> f64 {
-    vector
-        .into_iter()
-        .map(|number| number * number)
-        .sum::<f64>()
-        .sqrt()
+    vector.into_iter().map(|number| number * number).sum::<f64>().sqrt()
 }
 
 fn from_lat_lon(latitude: f64, longitude: f64) -> Result<[f64; 3]> {
     if longitude.abs() > MAX_LONGITUDE {
-        let message =
-            format!("the longitude {longitude} is beyond {MAX_LONGITUDE} degrees either way");
+        let message = format!("the longitude {longitude} is beyond {MAX_LONGITUDE} degrees either way");
         return Err(Error::value(message));
     }
     Ok(Sphere::point_from_lat_lon(latitude, longitude)?)
@@ -190,7 +168,5 @@ pub(super) fn reach(surface: &Surface) -> f64 {
         coordinates().fold(f64::MIN, f64::max) - coordinates().fold(f64::MAX, f64::min)
     };
     let diagonal = length([0, 1, 2].map(extent));
-    surface
-        .mean_edge_length()
-        .clamp(0.01 * diagonal, 0.05 * diagonal)
+    surface.mean_edge_length().clamp(0.01 * diagonal, 0.05 * diagonal)
 }

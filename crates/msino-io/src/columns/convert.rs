@@ -57,14 +57,9 @@ impl Converter<'_> {
         };
         let number = self.table.columns[column].numbers[row];
         // Binary files hold the marker in single precision.
-        let marked = self
-            .missing
-            .is_some_and(|marker| number == marker || number == f64::from(marker as f32));
-        if marked || number == 0.0 && self.drops_zeros(column) {
-            f64::NAN
-        } else {
-            number
-        }
+        let marked =
+            self.missing.is_some_and(|marker| number == marker || number == f64::from(marker as f32));
+        if marked || number == 0.0 && self.drops_zeros(column) { f64::NAN } else { number }
     }
 
     /// Whether any of these columns has a label in this row. An infinite one is an error.
@@ -74,9 +69,7 @@ impl Converter<'_> {
             let label = self.label(Some(column), row);
             if label.is_infinite() {
                 let name = quoted(&self.table.names[column]);
-                return Err(Error::value(format!(
-                    "{name} is infinite; leave a missing label empty"
-                )));
+                return Err(Error::value(format!("{name} is infinite; leave a missing label empty")));
             }
             any |= !label.is_nan();
         }
@@ -84,20 +77,11 @@ impl Converter<'_> {
     }
 
     fn convert_row(&self, row: usize, batch: &mut Batch, scratch: &mut Scratch) -> Result<()> {
-        let Labels {
-            values,
-            derivatives,
-            directional,
-            laplacians,
-            hessians,
-            ..
-        } = self.labels;
+        let Labels { values, derivatives, directional, laplacians, hessians, .. } = self.labels;
         let matrix = self.rotation_matrix(row)?;
-        let has_value = matrix.is_some()
-            || self.any_label(values.iter().filter_map(|value| value.column), row)?;
-        let columns = derivatives
-            .iter()
-            .flat_map(|set| set.components.columns.iter().flatten().copied());
+        let has_value =
+            matrix.is_some() || self.any_label(values.iter().filter_map(|value| value.column), row)?;
+        let columns = derivatives.iter().flat_map(|set| set.components.columns.iter().flatten().copied());
         let has_gradient = self.any_label(columns, row)?;
         let has_directional = self.any_label(directional.iter().map(|&(_, column)| column), row)?;
         let has_laplacian = self.any_label(laplacians.iter().map(|&(_, column)| column), row)?;
@@ -105,18 +89,11 @@ impl Converter<'_> {
         if !(has_value || has_gradient || has_directional || has_laplacian || has_hessian) {
             return Ok(());
         }
-        self.chart.locate(
-            self.point_columns.iter().map(|column| column[row]),
-            &mut scratch.site,
-        )?;
+        self.chart.locate(self.point_columns.iter().map(|column| column[row]), &mut scratch.site)?;
         let point = &scratch.site.point;
         match matrix {
             Some(matrix) => batch.push(row, point, matrix.into_iter()),
-            None => batch.push(
-                row,
-                point,
-                values.iter().map(|value| self.label(value.column, row)),
-            ),
+            None => batch.push(row, point, values.iter().map(|value| self.label(value.column, row))),
         }
         if has_laplacian {
             self.add_laplacians(row, batch);
@@ -127,9 +104,7 @@ impl Converter<'_> {
         }
         if has_gradient || has_directional {
             self.find_vectors(row, scratch)?;
-            derivatives
-                .iter()
-                .for_each(|set| self.add_derivatives(set, row, batch, scratch));
+            derivatives.iter().for_each(|set| self.add_derivatives(set, row, batch, scratch));
         }
         if has_directional {
             self.add_directional(row, batch, &scratch.vectors)?;
@@ -155,29 +130,18 @@ impl Converter<'_> {
 
     /// The axes where the derivatives were measured, carried to the sample.
     fn find_vectors(&self, row: usize, scratch: &mut Scratch) -> Result<()> {
-        let (
-            Labels { families, at, .. },
-            Scratch {
-                site,
-                measured_at,
-                vectors,
-                ..
-            },
-        ) = (self.labels, scratch);
+        let (Labels { families, at, .. }, Scratch { site, measured_at, vectors, .. }) =
+            (self.labels, scratch);
         let cell = |column: usize| self.table.columns[column].numbers[row];
         if at.iter().flatten().all(|&column| cell(column).is_nan()) {
             self.chart.axis_vectors(families, site, vectors);
             return Ok(());
         }
-        let given = at
-            .iter()
-            .zip(&site.given)
-            .map(|(column, &own)| column.map_or(own, cell));
+        let given = at.iter().zip(&site.given).map(|(column, &own)| column.map_or(own, cell));
         let located = self.chart.locate(given, measured_at);
         located.map_err(|error| Error::value(format!("in the `at_` columns, {error}")))?;
         self.chart.axis_vectors(families, measured_at, vectors);
-        self.chart
-            .transport(&measured_at.point, &site.point, vectors);
+        self.chart.transport(&measured_at.point, &site.point, vectors);
         Ok(())
     }
 
@@ -189,72 +153,34 @@ impl Converter<'_> {
     ) -> impl Iterator<Item = &'v [f64]> + Clone + use<'v> {
         let earlier = &self.labels.families[..components.family];
         let rows = vectors.chunks_exact(self.chart.domain.dimension());
-        rows.skip(earlier.iter().map(|axes| axes.names.len()).sum())
-            .take(components.columns.len())
+        rows.skip(earlier.iter().map(|axes| axes.names.len()).sum()).take(components.columns.len())
     }
 
-    fn add_derivatives(
-        &self,
-        set: &Derivatives,
-        row: usize,
-        batch: &mut Batch,
-        scratch: &mut Scratch,
-    ) {
-        let Scratch {
-            vectors,
-            derivatives,
-            gradient,
-            ..
-        } = scratch;
+    fn add_derivatives(&self, set: &Derivatives, row: usize, batch: &mut Batch, scratch: &mut Scratch) {
+        let Scratch { vectors, derivatives, gradient, .. } = scratch;
         let span = &self.labels.families[set.components.family].span;
         derivatives.clear();
-        derivatives.extend(
-            set.components
-                .columns
-                .iter()
-                .map(|&column| set.sign * self.label(column, row)),
-        );
-        let axes = self
-            .family_vectors(&set.components, vectors)
-            .zip(derivatives.iter().copied());
+        derivatives.extend(set.components.columns.iter().map(|&column| set.sign * self.label(column, row)));
+        let axes = self.family_vectors(&set.components, vectors).zip(derivatives.iter().copied());
 
         if derivatives.iter().all(|derivative| !derivative.is_nan()) {
             // Least squares. For a whole family the normal equations are diagonal.
             gradient.clear();
             gradient.extend(span.clone().map(|component| {
-                let terms = axes
-                    .clone()
-                    .map(|(vector, derivative)| (vector[component], derivative));
-                let moment: f64 = terms
-                    .clone()
-                    .map(|(entry, derivative)| entry * derivative)
-                    .sum();
+                let terms = axes.clone().map(|(vector, derivative)| (vector[component], derivative));
+                let moment: f64 = terms.clone().map(|(entry, derivative)| entry * derivative).sum();
                 moment / terms.map(|(entry, _)| entry * entry).sum::<f64>()
             }));
             return batch.label_whole(set.output, span, gradient);
         }
         let is_ambient = derivatives.len() > span.len();
-        let longest = axes
-            .clone()
-            .map(|(vector, _)| length(vector.iter().copied()))
-            .fold(0.0, f64::max);
-        let floor = if is_ambient {
-            LEAST_TANGENT_SHARE * longest
-        } else {
-            0.0
-        };
+        let longest = axes.clone().map(|(vector, _)| length(vector.iter().copied())).fold(0.0, f64::max);
+        let floor = if is_ambient { LEAST_TANGENT_SHARE * longest } else { 0.0 };
         let given = axes.filter(|(_, derivative)| !derivative.is_nan());
-        let measurements = given.map(|(vector, derivative)| Measurement {
-            vector: vector.to_vec(),
-            derivative,
-        });
+        let measurements =
+            given.map(|(vector, derivative)| Measurement { vector: vector.to_vec(), derivative });
         if let Some(partial) = resolve(measurements.collect(), floor, span) {
-            batch.label(
-                set.output,
-                span,
-                partial.directions.as_deref(),
-                &partial.derivatives,
-            );
+            batch.label(set.output, span, partial.directions.as_deref(), &partial.derivatives);
         }
     }
 
@@ -264,9 +190,7 @@ impl Converter<'_> {
         let (mut velocity, mut scale) = (vec![0.0; span.len()], 0.0_f64);
         for components in &self.labels.along {
             let axes = || self.family_vectors(components, vectors);
-            let longest = axes()
-                .map(|vector| length(vector.iter().copied()))
-                .fold(0.0, f64::max);
+            let longest = axes().map(|vector| length(vector.iter().copied())).fold(0.0, f64::max);
             for (vector, &column) in axes().zip(&components.columns) {
                 let Some(column) = column else { continue };
                 let speed = self.table.columns[column].numbers[row];
@@ -276,30 +200,16 @@ impl Converter<'_> {
                         "the derivative along a vector needs a number in {name}"
                     )));
                 }
-                velocity
-                    .iter_mut()
-                    .zip(vector)
-                    .for_each(|(sum, entry)| *sum += speed * entry);
+                velocity.iter_mut().zip(vector).for_each(|(sum, entry)| *sum += speed * entry);
                 scale = scale.max(speed.abs() * longest);
             }
         }
         for &(output, column) in &self.labels.directional {
             let derivative = self.label(Some(column), row);
-            let measurement = (!derivative.is_nan()).then(|| Measurement {
-                vector: velocity.clone(),
-                derivative,
-            });
-            if let Some(partial) = resolve(
-                measurement.into_iter().collect(),
-                ROUNDING_SHARE * scale,
-                &span,
-            ) {
-                batch.label(
-                    output,
-                    &span,
-                    partial.directions.as_deref(),
-                    &partial.derivatives,
-                );
+            let measurement =
+                (!derivative.is_nan()).then(|| Measurement { vector: velocity.clone(), derivative });
+            if let Some(partial) = resolve(measurement.into_iter().collect(), ROUNDING_SHARE * scale, &span) {
+                batch.label(output, &span, partial.directions.as_deref(), &partial.derivatives);
             }
         }
         Ok(())

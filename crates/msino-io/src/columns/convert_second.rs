@@ -23,17 +23,10 @@ impl Converter<'_> {
     }
 
     pub fn add_hessians(&self, row: usize, site: &Site, batch: &mut Batch) -> Result<()> {
-        let (families, dimension) = (
-            &self.labels.hessians.families,
-            self.chart.domain.dimension(),
-        );
+        let (families, dimension) = (&self.labels.hessians.families, self.chart.domain.dimension());
         let mut vectors = Vec::new();
         self.chart.axis_vectors(families, site, &mut vectors);
-        let axes = AxisSet {
-            families,
-            vectors: &vectors,
-            dimension,
-        };
+        let axes = AxisSet { families, vectors: &vectors, dimension };
         let mut lost_axis = false;
         let entries = &self.labels.hessians.entries;
         for entries in entries.chunk_by(|a, b| a.output == b.output) {
@@ -66,9 +59,7 @@ impl Converter<'_> {
             .iter()
             .map(|entry| (entry, self.label(Some(entry.column), row)))
             .filter(|(_, label)| !label.is_nan());
-        let largest = labelled
-            .clone()
-            .fold(0.0, |largest, (_, label)| label.abs().max(largest));
+        let largest = labelled.clone().fold(0.0, |largest, (_, label)| label.abs().max(largest));
         let mut given = Given::new(size);
         for (entry, label) in labelled {
             let earlier = given.get(entry.axes);
@@ -79,14 +70,7 @@ impl Converter<'_> {
                     quoted(&self.table.names[entry.column])
                 )));
             }
-            given.set(
-                entry.axes,
-                if earlier.is_nan() {
-                    label
-                } else {
-                    earlier.midpoint(label)
-                },
-            );
+            given.set(entry.axes, if earlier.is_nan() { label } else { earlier.midpoint(label) });
         }
         Ok(given)
     }

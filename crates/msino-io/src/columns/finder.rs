@@ -10,10 +10,7 @@ pub(crate) struct Finder<'a> {
 
 impl<'a> Finder<'a> {
     pub fn new(table: &'a Table) -> Self {
-        Self {
-            table,
-            roles: vec![None; table.names.len()],
-        }
+        Self { table, roles: vec![None; table.names.len()] }
     }
 
     pub fn name(&self, column: usize) -> &'a str {
@@ -22,9 +19,7 @@ impl<'a> Finder<'a> {
 
     /// The columns that have no role yet.
     pub fn free(&self) -> Vec<usize> {
-        (0..self.roles.len())
-            .filter(|&column| self.roles[column].is_none())
-            .collect()
+        (0..self.roles.len()).filter(|&column| self.roles[column].is_none()).collect()
     }
 
     /// The free column with this name: as spelt, or else in any letter case.
@@ -36,10 +31,7 @@ impl<'a> Finder<'a> {
         }
         if matches.len() > 1 {
             let names = listed(matches.iter().map(|&column| self.name(column)));
-            return Err(Error::layout(format!(
-                "{} could be any of {names}",
-                quoted(name)
-            )));
+            return Err(Error::layout(format!("{} could be any of {names}", quoted(name))));
         }
         Ok(matches.pop())
     }
@@ -51,16 +43,12 @@ impl<'a> Finder<'a> {
 
     /// The column with this name, which `purpose` needs.
     pub fn require(&self, name: &str, purpose: &str) -> Result<usize> {
-        self.find(name)?
-            .ok_or_else(|| self.lacking(&format!("{purpose} needs the column {}", quoted(name))))
+        self.find(name)?.ok_or_else(|| self.lacking(&format!("{purpose} needs the column {}", quoted(name))))
     }
 
     /// An error that says what is needed and what is there.
     pub fn lacking(&self, need: &str) -> Error {
-        Error::layout(format!(
-            "{need}; the columns are {}",
-            listed(&self.table.names)
-        ))
+        Error::layout(format!("{need}; the columns are {}", listed(&self.table.names)))
     }
 
     /// Gives a column a role, or a further one.
@@ -88,9 +76,6 @@ impl<'a> Finder<'a> {
                 None => groups.push((role, vec![name])),
             }
         }
-        groups
-            .iter()
-            .map(|(role, names)| format!("{}: {role}", names.join(", ")))
-            .collect()
+        groups.iter().map(|(role, names)| format!("{}: {role}", names.join(", "))).collect()
     }
 }

@@ -60,9 +60,7 @@ impl Given {
 
     fn only(&self, pairs: &[[usize; 2]]) -> Self {
         let mut part = Self::new(self.size);
-        pairs
-            .iter()
-            .for_each(|&pair| part.set(pair, self.get(pair)));
+        pairs.iter().for_each(|&pair| part.set(pair, self.get(pair)));
         part
     }
 }
@@ -132,19 +130,13 @@ impl AxisSet<'_> {
                 factors.push((span.clone(), directions));
             }
         }
-        Some(Piece {
-            factors,
-            entries: combine(given, &shares),
-            lost_axis,
-        })
+        Some(Piece { factors, entries: combine(given, &shares), lost_axis })
     }
 
     /// Least squares. For a whole family the normal equations are diagonal.
     fn in_frame(&self, axes: Range<usize>, span: &Range<usize>, shares: &mut [Vec<(usize, f64)>]) {
         for (share, component) in shares.iter_mut().zip(span.clone()) {
-            let entries = axes
-                .clone()
-                .map(|axis| (axis, self.vector(axis)[component]));
+            let entries = axes.clone().map(|axis| (axis, self.vector(axis)[component]));
             let square: f64 = entries.clone().map(|(_, entry)| entry * entry).sum();
             let sharing = entries.filter(|&(_, entry)| entry != 0.0);
             share.extend(sharing.map(|(axis, entry)| (axis, entry / square)));
@@ -187,14 +179,9 @@ fn combine(given: &Given, shares: &[Vec<(usize, f64)>]) -> Vec<f64> {
     for (row, left) in shares.iter().enumerate() {
         for (column, right) in shares.iter().enumerate().skip(row) {
             let terms = left.iter().flat_map(|&(first, a)| {
-                right
-                    .iter()
-                    .map(move |&(second, b)| a * b * given.get([first, second]))
+                right.iter().map(move |&(second, b)| a * b * given.get([first, second]))
             });
-            combined.set(
-                [row, column],
-                terms.reduce(|sum, term| sum + term).unwrap_or(f64::NAN),
-            );
+            combined.set([row, column], terms.reduce(|sum, term| sum + term).unwrap_or(f64::NAN));
         }
     }
     combined.entries

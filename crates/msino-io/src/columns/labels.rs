@@ -51,12 +51,7 @@ impl Labels {
         let at = find_at(finder, chart)?;
         let families = chart.axes();
         let is_axis = |axis: &str| find_axis(&families, axis).is_some();
-        let meaning = |column| {
-            (
-                column,
-                Meaning::of(finder.name(column), is_axis, &finder.table.names),
-            )
-        };
+        let meaning = |column| (column, Meaning::of(finder.name(column), is_axis, &finder.table.names));
         let mut meanings: Vec<_> = finder.free().into_iter().map(meaning).collect();
         let named = !chosen.values.is_empty();
         if !named {
@@ -64,13 +59,8 @@ impl Labels {
             let free = finder.free();
             meanings.retain(|(column, _)| free.contains(column));
         }
-        let mut labels = Self {
-            values: chosen.values,
-            rotation: chosen.rotation,
-            families,
-            at,
-            ..Self::default()
-        };
+        let mut labels =
+            Self { values: chosen.values, rotation: chosen.rotation, families, at, ..Self::default() };
         for (column, meaning) in meanings {
             let role = labels.place(finder, chart, column, meaning, named)?;
             if !role.starts_with("ignored") {
@@ -80,9 +70,7 @@ impl Labels {
         }
         if !labels.directional.is_empty() && labels.along.is_empty() {
             let name = quoted(finder.name(labels.directional[0].1));
-            return Err(Error::layout(format!(
-                "{name} needs a vector in `along_<axis>` columns"
-            )));
+            return Err(Error::layout(format!("{name} needs a vector in `along_<axis>` columns")));
         }
         labels.hessians.entries.sort_by_key(|entry| entry.output);
         labels.drop_unused_families();
@@ -92,10 +80,7 @@ impl Labels {
     fn drop_unused_families(&mut self) {
         let all = std::mem::take(&mut self.families);
         let mut renumbered = vec![None; all.len()];
-        let derivatives = self
-            .derivatives
-            .iter_mut()
-            .map(|derivatives| &mut derivatives.components);
+        let derivatives = self.derivatives.iter_mut().map(|derivatives| &mut derivatives.components);
         for Components { family, .. } in derivatives.chain(&mut self.along) {
             *family = *renumbered[*family].get_or_insert_with(|| {
                 self.families.push(all[*family].clone());
@@ -107,15 +92,8 @@ impl Labels {
 
 /// A translation or a time may be given on its own, but never part of the point's other columns.
 fn find_at(finder: &mut Finder, chart: &Chart) -> Result<Vec<Option<usize>>> {
-    let names: Vec<_> = chart
-        .names
-        .iter()
-        .map(|name| format!("at_{name}"))
-        .collect();
-    let at = names
-        .iter()
-        .map(|name| finder.find(name))
-        .collect::<Result<Vec<_>>>()?;
+    let names: Vec<_> = chart.names.iter().map(|name| format!("at_{name}")).collect();
+    let at = names.iter().map(|name| finder.find(name)).collect::<Result<Vec<_>>>()?;
     if at[..chart.form_width].iter().any(Option::is_some) {
         for name in &names[..chart.form_width] {
             finder.require(name, "the place where the gradient was measured")?;

@@ -4,9 +4,7 @@ pub(super) const LATITUDE: [&str; 2] = ["lat", "latitude"];
 pub(super) const LONGITUDE: [&str; 4] = ["lon", "longitude", "long", "lng"];
 pub(super) const XYZ: [&str; 3] = ["x", "y", "z"];
 pub(crate) const QUATERNION: [&str; 4] = ["qw", "qx", "qy", "qz"];
-pub(super) const MATRIX: [&str; 9] = [
-    "r11", "r12", "r13", "r21", "r22", "r23", "r31", "r32", "r33",
-];
+pub(super) const MATRIX: [&str; 9] = ["r11", "r12", "r13", "r21", "r22", "r23", "r31", "r32", "r33"];
 pub(super) const TRANSLATION: [&str; 3] = ["tx", "ty", "tz"];
 pub(super) const VERTEX: &str = "vertex";
 pub(super) const TIME: &str = "time";
@@ -20,15 +18,7 @@ pub(super) fn coordinate_number(name: &str) -> Option<usize> {
 
 /// Whether this names a point column on some domain.
 pub(crate) fn is_point_name(name: &str) -> bool {
-    let lists = [
-        &LATITUDE[..],
-        &LONGITUDE,
-        &XYZ,
-        &QUATERNION,
-        &MATRIX,
-        &TRANSLATION,
-        &[VERTEX, TIME],
-    ];
+    let lists = [&LATITUDE[..], &LONGITUDE, &XYZ, &QUATERNION, &MATRIX, &TRANSLATION, &[VERTEX, TIME]];
     let mut known = lists.into_iter().flatten();
     known.any(|known| name.eq_ignore_ascii_case(known)) || coordinate_number(name).is_some()
 }
@@ -59,10 +49,7 @@ impl<'a> Meaning<'a> {
     /// `is_axis` knows the domain's axes, and `columns` are all the table's names.
     pub fn of(name: &'a str, is_axis: impl Fn(&str) -> bool, columns: &[String]) -> Self {
         let lower = name.to_ascii_lowercase();
-        if let Some((of, axis)) = lower
-            .strip_prefix('d')
-            .and_then(|rest| rest.rsplit_once("_d"))
-        {
+        if let Some((of, axis)) = lower.strip_prefix('d').and_then(|rest| rest.rsplit_once("_d")) {
             let is_column = |of: &str| columns.iter().any(|column| column.eq_ignore_ascii_case(of));
             if let Some(rest) = of.strip_prefix('2').filter(|_| !is_column(of)) {
                 let split = rest.rsplit_once("_d").filter(|_| !is_column(rest));
@@ -75,22 +62,13 @@ impl<'a> Meaning<'a> {
                 }
             }
             if is_column(of) || of == "u" || axis == ALONG || is_axis(axis) {
-                return Self::Derivative {
-                    of: &name[1..=of.len()],
-                    axis: axis.to_owned(),
-                };
+                return Self::Derivative { of: &name[1..=of.len()], axis: axis.to_owned() };
             }
         }
         let (prefix, rest) = lower.split_once('_').unwrap_or((&lower, ""));
         match (prefix, XYZ.iter().position(|&axis| axis == rest)) {
-            ("force", Some(axis)) => Self::Load {
-                kind: "force",
-                axis,
-            },
-            ("torque", Some(axis)) => Self::Load {
-                kind: "torque",
-                axis,
-            },
+            ("force", Some(axis)) => Self::Load { kind: "force", axis },
+            ("torque", Some(axis)) => Self::Load { kind: "torque", axis },
             (ALONG, _) if !rest.is_empty() => Self::Along(rest.to_owned()),
             ("at", _) if is_point_name(rest) => Self::At,
             ("laplacian", _) if !rest.is_empty() => Self::Laplacian(&name[prefix.len() + 1..]),
@@ -102,9 +80,7 @@ impl<'a> Meaning<'a> {
     /// The value that the name says this is a derivative of.
     pub fn differentiated(&self) -> Option<&'a str> {
         match *self {
-            Self::Derivative { of, .. } | Self::Laplacian(of) | Self::Hessian { of, .. } => {
-                Some(of)
-            }
+            Self::Derivative { of, .. } | Self::Laplacian(of) | Self::Hessian { of, .. } => Some(of),
             _ => None,
         }
     }
@@ -113,8 +89,6 @@ impl<'a> Meaning<'a> {
 /// The `u` of `u_qw` and its like.
 pub(super) fn rotation_name(column: &str) -> Option<&str> {
     let (name, suffix) = column.rsplit_once('_')?;
-    let is_part = QUATERNION
-        .iter()
-        .any(|part| suffix.eq_ignore_ascii_case(part));
+    let is_part = QUATERNION.iter().any(|part| suffix.eq_ignore_ascii_case(part));
     (is_part && !name.is_empty()).then_some(name)
 }

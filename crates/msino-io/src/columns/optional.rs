@@ -12,17 +12,12 @@ pub(super) struct Optional {
 
 impl Optional {
     pub fn new(width: usize, blank: fn(usize, usize) -> f64) -> Self {
-        Self {
-            numbers: Vec::new(),
-            width,
-            blank,
-        }
+        Self { numbers: Vec::new(), width, blank }
     }
 
     /// `None` past the last row that was written to.
     pub fn get(&self, sample: usize) -> Option<&[f64]> {
-        self.numbers
-            .get(sample * self.width..(sample + 1) * self.width)
+        self.numbers.get(sample * self.width..(sample + 1) * self.width)
     }
 
     pub fn get_mut(&mut self, sample: usize) -> &mut [f64] {
@@ -32,8 +27,7 @@ impl Optional {
 
     /// Whether any of these entries is stored and not NaN.
     pub fn has_label(&self, sample: usize, entries: Range<usize>) -> bool {
-        self.get(sample)
-            .is_some_and(|row| row[entries].iter().any(|label| !label.is_nan()))
+        self.get(sample).is_some_and(|row| row[entries].iter().any(|label| !label.is_nan()))
     }
 
     /// Whether these entries are `wanted`, where `None` means blank.
@@ -64,8 +58,7 @@ impl Optional {
     fn pad(&mut self, count: usize) {
         let (blank, width) = (self.blank, self.width);
         while self.numbers.len() < count * width {
-            self.numbers
-                .extend((0..width).map(|entry| blank(entry, width)));
+            self.numbers.extend((0..width).map(|entry| blank(entry, width)));
         }
     }
 }

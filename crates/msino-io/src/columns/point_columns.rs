@@ -34,14 +34,7 @@ impl Chart {
                 let space = space(finder, on, reading, notes)?;
                 let found = columns_of(finder, &space)?;
                 let timed = finder.find(TIME)?.is_some();
-                (
-                    if timed {
-                        Domain::WithTime(Box::new(space))
-                    } else {
-                        space
-                    },
-                    found,
-                )
+                (if timed { Domain::WithTime(Box::new(space)) } else { space }, found)
             }
         };
         let (form_width, purpose) = (columns.len(), format!("the domain {}", domain.name()));
@@ -54,15 +47,9 @@ impl Chart {
             }
             columns.push(finder.require(TIME, &purpose)?);
         }
-        let names = columns
-            .iter()
-            .map(|&column| finder.name(column).to_owned())
-            .collect();
+        let names = columns.iter().map(|&column| finder.name(column).to_owned()).collect();
         let role = format!("point ({})", domain.name());
-        let numbers = columns
-            .iter()
-            .map(|&column| finder.take(column, &role))
-            .collect::<Result<_>>()?;
+        let numbers = columns.iter().map(|&column| finder.take(column, &role)).collect::<Result<_>>()?;
         // The same points may be given in a second form, which is then no value.
         let other_form: &[&str] = match form {
             Form::LatLon | Form::Vertex => &XYZ,
@@ -84,9 +71,9 @@ fn guess(finder: &Finder) -> Result<On> {
         (true, false) => Ok(On::Sphere),
         (false, true) if find_any(finder, &TRANSLATION)?.is_some() => Ok(On::Se3),
         (false, true) => Ok(On::So3),
-        _ if finder.find(VERTEX)?.is_some() => Err(Error::layout(
-            "values at vertices need their surface: give its file with --on",
-        )),
+        _ if finder.find(VERTEX)?.is_some() => {
+            Err(Error::layout("values at vertices need their surface: give its file with --on"))
+        }
         _ => Err(finder.lacking(&format!("the columns do not decide the domain: {CHOICES}"))),
     }
 }
@@ -111,9 +98,8 @@ fn space(finder: &Finder, on: On, reading: &Reading, notes: &mut Vec<String>) ->
         On::Cortex(surface, side) => match finder.table.hemisphere {
             Some(other) if other != side => {
                 let (values, surface) = (other.name(), side.name());
-                let message = format!(
-                    "the values are of the {values} hemisphere, but the surface is of the {surface}"
-                );
+                let message =
+                    format!("the values are of the {values} hemisphere, but the surface is of the {surface}");
                 return Err(Error::layout(message));
             }
             _ => Domain::Surface(surface),
@@ -132,10 +118,7 @@ fn sphere(finder: &Finder, radius: Option<f64>, notes: &mut Vec<String>) -> Resu
         Some(radius) => radius,
         None if is_unit => 1.0,
         None => {
-            notes.push(format!(
-                "the points give the radius, as if by --radius {}",
-                found as f32
-            ));
+            notes.push(format!("the points give the radius, as if by --radius {}", found as f32));
             found
         }
     };
@@ -150,11 +133,7 @@ fn columns_of(finder: &Finder, space: &Domain) -> Result<Found> {
             // Positions and unit vectors both name points of a sphere of any radius.
             if let Form::OnSphere { radius } = &mut form {
                 let gap = |other: f64| (*radius / other).ln().abs();
-                *radius = if gap(1.0) < gap(sphere.radius()) {
-                    1.0
-                } else {
-                    sphere.radius()
-                };
+                *radius = if gap(1.0) < gap(sphere.radius()) { 1.0 } else { sphere.radius() };
             }
             Ok((form, columns))
         }
@@ -173,22 +152,15 @@ fn columns_of(finder: &Finder, space: &Domain) -> Result<Found> {
 /// Coordinates come with the radius that most rows have.
 fn sphere_columns(finder: &Finder, dimension: Option<usize>) -> Result<Found> {
     if dimension.is_none_or(|dimension| dimension == 2) {
-        if let (Some(lat), Some(lon)) =
-            (find_any(finder, &LATITUDE)?, find_any(finder, &LONGITUDE)?)
-        {
+        if let (Some(lat), Some(lon)) = (find_any(finder, &LATITUDE)?, find_any(finder, &LONGITUDE)?) {
             return Ok((Form::LatLon, vec![lat, lon]));
         }
         if finder.find_all(&XYZ)?.is_none() && finder.find("x1")?.is_none() {
-            return Err(
-                finder.lacking("the sphere needs `lat`, `lon`, or `x`, `y`, `z`, or `x1`..`xn`")
-            );
+            return Err(finder.lacking("the sphere needs `lat`, `lon`, or `x`, `y`, `z`, or `x1`..`xn`"));
         }
     }
     let columns = coordinates(finder, dimension.map(|dimension| dimension + 1))?;
-    let numbers = columns
-        .iter()
-        .map(|&column| finder.table.numbers(column))
-        .collect::<Result<Vec<_>>>()?;
+    let numbers = columns.iter().map(|&column| finder.table.numbers(column)).collect::<Result<Vec<_>>>()?;
     let rows = 0..finder.table.len().min(RADIUS_ROWS);
     let radii = rows.map(|row| length(numbers.iter().map(|column| column[row])));
     let mut radii: Vec<_> = radii.filter(|radius| radius.is_normal()).collect();
@@ -200,8 +172,7 @@ fn sphere_columns(finder: &Finder, dimension: Option<usize>) -> Result<Found> {
 fn surface_columns(finder: &Finder, surface: &Surface) -> Result<Found> {
     let (rows, vertices) = (finder.table.len(), surface.vertices().len());
     if finder.table.covers_surface && rows != vertices {
-        let message =
-            format!("the file has values for {rows} vertices, but the surface has {vertices}");
+        let message = format!("the file has values for {rows} vertices, but the surface has {vertices}");
         return Err(Error::layout(message));
     }
     if let Some(column) = finder.find(VERTEX)? {
@@ -209,12 +180,7 @@ fn surface_columns(finder: &Finder, surface: &Surface) -> Result<Found> {
     }
     let lacking = || finder.lacking("a point of a surface needs `vertex`, or `x`, `y`, `z`");
     let columns = finder.find_all(&XYZ)?.ok_or_else(lacking)?;
-    Ok((
-        Form::NearSurface {
-            reach: reach(surface),
-        },
-        columns,
-    ))
+    Ok((Form::NearSurface { reach: reach(surface) }, columns))
 }
 
 /// `x1`..`xn`, or else as many of `x`, `y`, `z` as are there or wanted.
@@ -224,9 +190,7 @@ fn coordinates(finder: &Finder, wanted: Option<usize>) -> Result<Vec<usize>> {
     let mut columns = Vec::new();
     if let Some(&last) = numbers.iter().max().filter(|_| numbers.contains(&1)) {
         if numbers.contains(&0) {
-            return Err(Error::layout(
-                "there is a column `x0`, but coordinates count from `x1`",
-            ));
+            return Err(Error::layout("there is a column `x0`, but coordinates count from `x1`"));
         }
         if last > MAX_COORDINATES {
             return Err(Error::limit(format!(
@@ -258,15 +222,9 @@ fn coordinates(finder: &Finder, wanted: Option<usize>) -> Result<Vec<usize>> {
 }
 
 fn find_any(finder: &Finder, names: &[&str]) -> Result<Option<usize>> {
-    names
-        .iter()
-        .find_map(|name| finder.find(name).transpose())
-        .transpose()
+    names.iter().find_map(|name| finder.find(name).transpose()).transpose()
 }
 
 fn require(finder: &Finder, names: &[impl AsRef<str>], purpose: &str) -> Result<Vec<usize>> {
-    names
-        .iter()
-        .map(|name| finder.require(name.as_ref(), purpose))
-        .collect()
+    names.iter().map(|name| finder.require(name.as_ref(), purpose)).collect()
 }

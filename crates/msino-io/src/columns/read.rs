@@ -17,21 +17,14 @@ use crate::{Error, On, Reading, Result, Samples, Table};
 
 pub(crate) fn read_samples(table: &Table, reading: &Reading) -> Result<(Samples, Vec<String>)> {
     let (mut finder, mut notes) = (Finder::new(table), table.notes.clone());
-    let group = reading
-        .group
-        .as_ref()
-        .map(|name| finder.require(name, "--group"))
-        .transpose()?;
+    let group = reading.group.as_ref().map(|name| finder.require(name, "--group")).transpose()?;
     let named = values::named(&mut finder, &reading.values, &mut notes)?;
     // A group column of numbers may be a coordinate too, such as the time.
     if let Some(column) = group.filter(|&column| table.numbers(column).is_err()) {
         finder.assign(column, "group");
     }
     let (chart, point_columns) = Chart::find(&mut finder, reading, &mut notes)?;
-    let weights = finder
-        .find("weight")?
-        .map(|column| finder.take(column, "weight"))
-        .transpose()?;
+    let weights = finder.find("weight")?.map(|column| finder.take(column, "weight")).transpose()?;
     if let Some(column) = group {
         finder.assign(column, "group");
     }
@@ -51,13 +44,7 @@ pub(crate) fn read_samples(table: &Table, reading: &Reading) -> Result<(Samples,
     let batch = convert_all(&converter)?;
     let count = batch.rows.len();
     notes.extend(remarks(&converter, &batch));
-    let weigh = |weights| {
-        batch
-            .rows
-            .iter()
-            .map(|&row| weight(table, weights, row))
-            .collect()
-    };
+    let weigh = |weights| batch.rows.iter().map(|&row| weight(table, weights, row)).collect();
     let keys = group.map(|column| groups::keys(&table.columns[column]));
     let samples = Samples {
         domain: chart.domain,
@@ -85,10 +72,7 @@ fn convert_all(converter: &Converter) -> Result<Batch> {
     let rows = converter.table.len();
     let starts = (0..rows).into_par_iter().step_by(ROWS_PER_TASK);
     let batches = starts.map(|start| converter.convert(start..rows.min(start + ROWS_PER_TASK)));
-    let mut whole = Batch::new(
-        converter.chart.domain.dimension(),
-        converter.labels.values.len(),
-    );
+    let mut whole = Batch::new(converter.chart.domain.dimension(), converter.labels.values.len());
     for batch in batches.collect::<Vec<_>>() {
         whole.append(batch?);
     }
@@ -100,11 +84,7 @@ fn convert_all(converter: &Converter) -> Result<Batch> {
 
 fn weight(table: &Table, weights: &[f64], row: usize) -> Result<f64> {
     if !is_weight(weights[row]) {
-        let found = if weights[row].is_nan() {
-            "missing".to_owned()
-        } else {
-            weights[row].to_string()
-        };
+        let found = if weights[row].is_nan() { "missing".to_owned() } else { weights[row].to_string() };
         let message = format!("the weight is {found}, but must be a number from 0 up");
         return Err(Error::value(message).at(table.place(row)));
     }
@@ -115,41 +95,26 @@ fn weight(table: &Table, weights: &[f64], row: usize) -> Result<f64> {
 /// the points give the radius, either could be meant.
 fn check_compass_units(chart: &Chart, labels: &Labels, reading: &Reading) -> Result<()> {
     let stated = reading.radius.is_some() || matches!(reading.on, Some(On::Domain(_)));
-    let compass = labels
-        .families
-        .iter()
-        .chain(&labels.hessians.families)
-        .any(|axes| axes.kind == Kind::Compass);
+    let compass =
+        labels.families.iter().chain(&labels.hessians.families).any(|axes| axes.kind == Kind::Compass);
     match chart.form {
-        Form::OnSphere { radius } if radius != 1.0 && compass && !stated => {
-            Err(Error::layout(format!(
-                "the points lie at radius {radius}, so east and north could be per radian or per unit of \
+        Form::OnSphere { radius } if radius != 1.0 && compass && !stated => Err(Error::layout(format!(
+            "the points lie at radius {radius}, so east and north could be per radian or per unit of \
              length; for the second, give --radius",
-                radius = radius as f32
-            )))
-        }
+            radius = radius as f32
+        ))),
         _ => Ok(()),
     }
 }
 
 /// What the user might not expect.
 fn remarks(converter: &Converter, batch: &Batch) -> Vec<String> {
-    let Converter {
-        table,
-        chart,
-        labels,
-        ..
-    } = converter;
+    let Converter { table, chart, labels, .. } = converter;
     let mut notes = Vec::new();
-    let thickness = labels
-        .values
-        .iter()
-        .filter_map(|value| value.column)
-        .filter(|&column| converter.drops_zeros(column));
-    let zeros = thickness
-        .flat_map(|column| &table.columns[column].numbers)
-        .filter(|&&number| number == 0.0)
-        .count();
+    let thickness =
+        labels.values.iter().filter_map(|value| value.column).filter(|&column| converter.drops_zeros(column));
+    let zeros =
+        thickness.flat_map(|column| &table.columns[column].numbers).filter(|&&number| number == 0.0).count();
     if zeros > 0 {
         notes.push(format!(
             "left out {zeros} zeros of cortical thickness as the medial wall; --missing nan keeps them"
@@ -182,20 +147,13 @@ fn remarks(converter: &Converter, batch: &Batch) -> Vec<String> {
         columns.len() > labels.families[set.components.family].span.len() && columns.contains(&None)
     });
     if partly_ambient {
-        notes.push(
-            "with an axis left out, the gradient columns must be those of a tangent vector"
-                .to_owned(),
-        );
+        notes
+            .push("with an axis left out, the gradient columns must be those of a tangent vector".to_owned());
     }
-    let mut head = converter.point_columns[..chart.form_width]
-        .iter()
-        .copied()
-        .flatten();
+    let mut head = converter.point_columns[..chart.form_width].iter().copied().flatten();
     match (chart.form, chart.domain.space()) {
-        (Form::OnSphere { radius }, Domain::Sphere(sphere)) if radius != sphere.radius() => notes
-            .push(
-            "the points are unit vectors, and derivatives along their axes are per unit of those"
-                .to_owned(),
+        (Form::OnSphere { radius }, Domain::Sphere(sphere)) if radius != sphere.radius() => notes.push(
+            "the points are unit vectors, and derivatives along their axes are per unit of those".to_owned(),
         ),
         (_, Domain::Torus(_)) if head.any(|angle| angle.abs() > 2.0 * TAU) => {
             notes.push("some angles are over two turns; angles are read as radians".to_owned());

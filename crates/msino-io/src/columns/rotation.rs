@@ -22,10 +22,7 @@ impl Rotation {
     /// How many of the four columns are there and free.
     pub fn parts(finder: &Finder, name: &str) -> Result<usize> {
         let found = QUATERNION.map(|part| finder.find(&format!("{name}_{part}")));
-        found
-            .into_iter()
-            .map(|column| Ok(usize::from(column?.is_some())))
-            .sum()
+        found.into_iter().map(|column| Ok(usize::from(column?.is_some()))).sum()
     }
 
     /// Needs all four columns, and gives them their role.
@@ -49,13 +46,10 @@ impl Rotation {
 
     /// The matrix of a quaternion that is not wholly missing.
     pub fn matrix(&self, quaternion: [f64; 4]) -> Result<[f64; 9]> {
-        let refuse =
-            |fault| Error::value(format!("in the rotation {}, {fault}", quoted(&self.name)));
+        let refuse = |fault| Error::value(format!("in the rotation {}, {fault}", quoted(&self.name)));
         if let Some(part) = quaternion.iter().position(|number| number.is_nan()) {
             let part = quoted(&format!("{}_{}", self.name, QUATERNION[part]));
-            return Err(refuse(format!(
-                "{part} is missing; give all four numbers or none"
-            )));
+            return Err(refuse(format!("{part} is missing; give all four numbers or none")));
         }
         So3::from_quaternion(quaternion).map_err(|error| refuse(error.to_string()))
     }

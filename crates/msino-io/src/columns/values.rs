@@ -21,10 +21,7 @@ pub(super) struct Chosen {
 
 impl Chosen {
     fn numbers(values: Vec<Value>) -> Self {
-        Self {
-            values,
-            rotation: None,
-        }
+        Self { values, rotation: None }
     }
 
     fn rotation(finder: &mut Finder, name: &str) -> Result<Self> {
@@ -38,18 +35,11 @@ impl Chosen {
 }
 
 /// The columns that the user named, which wins over every other reading of them.
-pub(super) fn named(
-    finder: &mut Finder,
-    names: &[String],
-    notes: &mut Vec<String>,
-) -> Result<Chosen> {
+pub(super) fn named(finder: &mut Finder, names: &[String], notes: &mut Vec<String>) -> Result<Chosen> {
     let mut values: Vec<Value> = Vec::new();
     for name in names {
         if values.iter().any(|value| value.name == *name) {
-            return Err(Error::layout(format!(
-                "--values names {} twice",
-                quoted(name)
-            )));
+            return Err(Error::layout(format!("--values names {} twice", quoted(name))));
         }
         if finder.find(name)?.is_none() && Rotation::parts(finder, name)? > 0 {
             if names.len() > 1 {
@@ -73,10 +63,7 @@ pub(super) fn named(
 
 fn take(finder: &mut Finder, column: usize) -> Value {
     finder.assign(column, "value");
-    Value {
-        name: finder.name(column).to_owned(),
-        column: Some(column),
-    }
+    Value { name: finder.name(column).to_owned(), column: Some(column) }
 }
 
 /// The one column or quaternion that can be a value, or else the one value whose derivatives are given.
@@ -88,24 +75,15 @@ pub(super) fn only(finder: &mut Finder, meanings: &[(usize, Meaning)]) -> Result
     });
     let mut rotations: Vec<&str> = Vec::new();
     for name in quaternions.clone() {
-        let known = rotations
-            .iter()
-            .any(|known| known.eq_ignore_ascii_case(name));
+        let known = rotations.iter().any(|known| known.eq_ignore_ascii_case(name));
         if !known && Rotation::parts(finder, name)? == QUATERNION.len() {
             rotations.push(name);
         }
     }
-    let plain = meanings
-        .iter()
-        .filter(|(_, meaning)| matches!(meaning, Meaning::Plain));
+    let plain = meanings.iter().filter(|(_, meaning)| matches!(meaning, Meaning::Plain));
     let plain: Vec<_> = plain.map(|&(column, _)| column).collect();
     let mut candidates = plain.clone();
-    candidates.retain(|&column| {
-        table.columns[column]
-            .numbers
-            .iter()
-            .any(|number| !number.is_nan())
-    });
+    candidates.retain(|&column| table.columns[column].numbers.iter().any(|number| !number.is_nan()));
     let others = candidates.len() + rotations.len() > 1;
     for index in candidates.extract_if(.., |&mut column| is_index(table, column, others)) {
         finder.assign(index, "ignored (row numbers)");
@@ -129,10 +107,7 @@ pub(super) fn only(finder: &mut Finder, meanings: &[(usize, Meaning)]) -> Result
     if let Some(name) = differentiated {
         let value = match finder.find(name)? {
             Some(column) => take(finder, column),
-            None => Value {
-                name: name.to_owned(),
-                column: None,
-            },
+            None => Value { name: name.to_owned(), column: None },
         };
         return Ok(Chosen::numbers(vec![value]));
     }
@@ -141,20 +116,11 @@ pub(super) fn only(finder: &mut Finder, meanings: &[(usize, Meaning)]) -> Result
         return Chosen::rotation(finder, name);
     }
     // A column of text is likely the value, written in a way that was not understood.
-    plain
-        .iter()
-        .rev()
-        .try_for_each(|&column| table.numbers(column).map(drop))?;
-    if let Some(&column) = plain.iter().rfind(|&&column| {
-        table.columns[column]
-            .numbers
-            .iter()
-            .all(|number| number.is_nan())
-    }) {
-        return Err(Error::value(format!(
-            "the column {} holds no numbers",
-            quoted(finder.name(column))
-        )));
+    plain.iter().rev().try_for_each(|&column| table.numbers(column).map(drop))?;
+    if let Some(&column) =
+        plain.iter().rfind(|&&column| table.columns[column].numbers.iter().all(|number| number.is_nan()))
+    {
+        return Err(Error::value(format!("the column {} holds no numbers", quoted(finder.name(column)))));
     }
     Err(finder.lacking("no column is left to be the value: name one with --values"))
 }
@@ -162,9 +128,7 @@ pub(super) fn only(finder: &mut Finder, meanings: &[(usize, Meaning)]) -> Result
 /// Whether a column numbers the rows, as pandas, R and spreadsheets write them.
 fn is_index(table: &Table, column: usize, has_rivals: bool) -> bool {
     let numbers = &table.columns[column].numbers;
-    let named_so =
-        table.columns[column].unnamed || table.names[column].eq_ignore_ascii_case("index");
+    let named_so = table.columns[column].unnamed || table.names[column].eq_ignore_ascii_case("index");
     let counts = || numbers.len() > 2 && numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
-    numbers.iter().all(|number| number.fract() == 0.0)
-        && (named_so || column == 0 && has_rivals && counts())
+    numbers.iter().all(|number| number.fract() == 0.0) && (named_so || column == 0 && has_rivals && counts())
 }

@@ -28,11 +28,7 @@ impl Scalar {
 
     /// A number from text, at the precision that its binary form would have.
     pub fn round(self, number: f64) -> f64 {
-        if self == Self::F32 {
-            f64::from(number as f32)
-        } else {
-            number
-        }
+        if self == Self::F32 { f64::from(number as f32) } else { number }
     }
 }
 
@@ -92,11 +88,7 @@ impl Bytes<'_> {
     }
 
     pub fn triple(&mut self, scalar: Scalar) -> Result<[f64; 3]> {
-        Ok([
-            self.number(scalar)?,
-            self.number(scalar)?,
-            self.number(scalar)?,
-        ])
+        Ok([self.number(scalar)?, self.number(scalar)?, self.number(scalar)?])
     }
 
     pub fn numbers(&mut self, scalar: Scalar, count: usize) -> Result<Vec<f64>> {

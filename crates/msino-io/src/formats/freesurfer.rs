@@ -10,10 +10,7 @@ use crate::{Error, Result, Table};
 const OVERLAY_HEADER_BYTES: usize = 284;
 
 fn big_endian(rest: &[u8]) -> Bytes<'_> {
-    Bytes {
-        rest,
-        endian: Endian::Big,
-    }
+    Bytes { rest, endian: Endian::Big }
 }
 
 pub(super) fn parse(source: &Source) -> Result<Parsed> {
@@ -33,10 +30,7 @@ fn quadrangles() -> Error {
 
 fn parse_surface(rest: &[u8]) -> Result<Geometry> {
     // A line says who made the file, and an empty line usually follows.
-    let stamp = rest
-        .iter()
-        .position(|&byte| byte == b'\n')
-        .ok_or_else(cut_short)?;
+    let stamp = rest.iter().position(|&byte| byte == b'\n').ok_or_else(cut_short)?;
     let rest = &rest[stamp + 1..];
     let mut bytes = big_endian(rest.strip_prefix(b"\n").unwrap_or(rest));
     let vertex_count = check_count(bytes.count()?, "vertices")?;
@@ -46,9 +40,7 @@ fn parse_surface(rest: &[u8]) -> Result<Geometry> {
         geometry.push_vertex(bytes.triple(Scalar::F32)?)?;
     }
     for _ in 0..face_count {
-        let [a, b, c] = bytes
-            .triple(Scalar::I32)?
-            .map(|index| vertex_index(index, vertex_count));
+        let [a, b, c] = bytes.triple(Scalar::I32)?.map(|index| vertex_index(index, vertex_count));
         geometry.triangles.push([a?, b?, c?]);
     }
     Ok(geometry)
@@ -98,7 +90,6 @@ fn read_frames(
     check_count(count, "values")?;
     check_columns(frames)?;
     let thickness = per_vertex::names_thickness(&source.name());
-    let columns =
-        (0..frames).map(|_| Ok(per_vertex::column(bytes.numbers(scalar, count)?, thickness)));
+    let columns = (0..frames).map(|_| Ok(per_vertex::column(bytes.numbers(scalar, count)?, thickness)));
     per_vertex::table(None, columns.collect::<Result<_>>()?)
 }

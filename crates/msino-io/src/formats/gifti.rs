@@ -30,20 +30,14 @@ pub(super) fn parse(source: &Source) -> Result<Parsed> {
             "NIFTI_INTENT_NODE_INDEX" => (&mut vertices, 1),
             _ => {
                 let thickness = array.thickness || named_thickness;
-                columns.extend(
-                    decoded
-                        .into_iter()
-                        .map(|values| per_vertex::column(values, thickness)),
-                );
+                columns.extend(decoded.into_iter().map(|values| per_vertex::column(values, thickness)));
                 check_columns(columns.len())?;
                 continue;
             }
         };
         if decoded.len() != width || slot.replace(decoded).is_some() {
             let intent = array.attribute("Intent");
-            return Err(Error::format(format!(
-                "expected one {intent} array, {width} wide"
-            )));
+            return Err(Error::format(format!("expected one {intent} array, {width} wide")));
         }
     }
 
@@ -108,9 +102,7 @@ fn read_arrays(text: &str) -> Result<(Vec<Array>, Option<Hemisphere>)> {
                 _ => {}
             },
             Event::Eof => {
-                return Err(Error::format(
-                    "the file is cut short or is not GIFTI: `</GIFTI>` is missing",
-                ));
+                return Err(Error::format("the file is cut short or is not GIFTI: `</GIFTI>` is missing"));
             }
             _ => {}
         }
@@ -122,9 +114,7 @@ fn start_array(tag: &BytesStart) -> Result<Array> {
     for attribute in tag.attributes().with_checks(false) {
         let attribute = attribute.map_err(damaged)?;
         let value = quick_xml::escape::unescape(&attribute.value).map_err(damaged)?;
-        array
-            .attributes
-            .insert(attribute.key.0.to_owned(), value.trim().to_owned());
+        array.attributes.insert(attribute.key.0.to_owned(), value.trim().to_owned());
     }
     Ok(array)
 }

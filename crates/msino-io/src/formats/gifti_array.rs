@@ -33,10 +33,7 @@ impl Array {
     }
 
     fn invalid(&self, name: &str) -> Error {
-        Error::format(format!(
-            "a data array's {name} cannot be {}",
-            quoted(self.attribute(name))
-        ))
+        Error::format(format!("a data array's {name} cannot be {}", quoted(self.attribute(name))))
     }
 
     fn count(&self, name: &str) -> Result<usize> {
@@ -66,29 +63,23 @@ impl Array {
     pub fn claimed_bytes(&self) -> Result<usize> {
         let (rows, width) = self.shape()?;
         let external = self.attribute("Encoding") == "ExternalFileBinary";
-        Ok(if external {
-            0
-        } else {
-            rows.saturating_mul(width * size_of::<f64>())
-        })
+        Ok(if external { 0 } else { rows.saturating_mul(width * size_of::<f64>()) })
     }
 
     fn scalar(&self) -> Result<Scalar> {
-        Ok(
-            match self.attribute("DataType").trim_start_matches("NIFTI_TYPE_") {
-                "INT8" => Scalar::I8,
-                "UINT8" => Scalar::U8,
-                "INT16" => Scalar::I16,
-                "UINT16" => Scalar::U16,
-                "INT32" => Scalar::I32,
-                "UINT32" => Scalar::U32,
-                "INT64" => Scalar::I64,
-                "UINT64" => Scalar::U64,
-                "FLOAT32" => Scalar::F32,
-                "FLOAT64" => Scalar::F64,
-                _ => return Err(self.invalid("DataType")),
-            },
-        )
+        Ok(match self.attribute("DataType").trim_start_matches("NIFTI_TYPE_") {
+            "INT8" => Scalar::I8,
+            "UINT8" => Scalar::U8,
+            "INT16" => Scalar::I16,
+            "UINT16" => Scalar::U16,
+            "INT32" => Scalar::I32,
+            "UINT32" => Scalar::U32,
+            "INT64" => Scalar::I64,
+            "UINT64" => Scalar::U64,
+            "FLOAT32" => Scalar::F32,
+            "FLOAT64" => Scalar::F64,
+            _ => return Err(self.invalid("DataType")),
+        })
     }
 
     /// The array's columns. `path` is the GIFTI file's.
@@ -102,33 +93,19 @@ impl Array {
             "ColumnMajorOrder" => (1, rows),
             _ => return Err(self.invalid("ArrayIndexingOrder")),
         };
-        let column = |start| {
-            (0..rows)
-                .map(|row| numbers[start + row * row_step])
-                .collect()
-        };
-        Ok((0..width)
-            .map(|index| column(index * column_step))
-            .collect())
+        let column = |start| (0..rows).map(|row| numbers[start + row * row_step]).collect();
+        Ok((0..width).map(|index| column(index * column_step)).collect())
     }
 
     /// nibabel writes text one row to a line, whichever order it declares.
     fn is_text_in_rows(&self, width: usize) -> bool {
-        let mut lengths = self
-            .data
-            .lines()
-            .map(|line| line.split_ascii_whitespace().count());
-        self.attribute("Encoding") == "ASCII"
-            && lengths.all(|length| length == 0 || length == width)
+        let mut lengths = self.data.lines().map(|line| line.split_ascii_whitespace().count());
+        self.attribute("Encoding") == "ASCII" && lengths.all(|length| length == 0 || length == width)
     }
 
     fn numbers(&self, count: usize, path: &Path) -> Result<Vec<f64>> {
         let scalar = self.scalar()?;
-        let mismatch = || {
-            Error::format(format!(
-                "a data array does not hold the {count} numbers it claims"
-            ))
-        };
+        let mismatch = || Error::format(format!("a data array does not hold the {count} numbers it claims"));
         let size = count * scalar.size();
         let bytes = match self.attribute("Encoding") {
             "ASCII" => {
@@ -136,9 +113,7 @@ impl Array {
                 if words.clone().count() != count {
                     return Err(mismatch());
                 }
-                return (0..count)
-                    .map(|_| Ok(scalar.round(next(&mut words, "a number")?)))
-                    .collect();
+                return (0..count).map(|_| Ok(scalar.round(next(&mut words, "a number")?))).collect();
             }
             "Base64Binary" => self.base64()?,
             "GZipBase64Binary" => inflate(&self.base64()?, size)?,
@@ -153,11 +128,7 @@ impl Array {
             "BigEndian" => Endian::Big,
             _ => return Err(self.invalid("Endian")),
         };
-        Bytes {
-            rest: &bytes,
-            endian,
-        }
-        .numbers(scalar, count)
+        Bytes { rest: &bytes, endian }.numbers(scalar, count)
     }
 
     fn base64(&self) -> Result<Vec<u8>> {

@@ -13,8 +13,7 @@ impl Hemisphere {
     /// From a file name in lower case or a GIFTI structure, if it names exactly one side.
     pub(super) fn named_by(name: &str) -> Option<Self> {
         let says = |words: [&str; 3], marks: [&str; 2]| {
-            name.split(['.', '_', '-'])
-                .any(|word| words.contains(&word))
+            name.split(['.', '_', '-']).any(|word| words.contains(&word))
                 || marks.iter().any(|mark| name.contains(mark))
         };
         let left = says(["lh", "left", "CortexLeft"], [".l.", "hemi-l"]);

@@ -111,9 +111,9 @@ pub(crate) fn read_sided_surface(path: &Path) -> Result<(Surface, Option<Hemisph
 pub fn read_table(path: impl AsRef<Path>) -> Result<Table> {
     read(path.as_ref(), |parsed| match parsed {
         Parsed::Table(table) | Parsed::Both(_, table) => Ok(table),
-        Parsed::Geometry(_) => Err(Error::layout(
-            "this is a mesh or cloud, not a table of values; a surface goes after --on",
-        )),
+        Parsed::Geometry(_) => {
+            Err(Error::layout("this is a mesh or cloud, not a table of values; a surface goes after --on"))
+        }
     })
 }
 
@@ -160,14 +160,10 @@ fn parse(source: &Source) -> Result<Parsed> {
         "off" => off::parse(&source.text()).map(Parsed::Geometry),
         "xyz" | "pts" => xyz::parse(&source.text()),
         "gii" => gifti::parse(source),
-        "mgh" | "mgz" => freesurfer::parse_overlay(source)
-            .map(Parsed::Table)
-            .map(sided),
+        "mgh" | "mgz" => freesurfer::parse_overlay(source).map(Parsed::Table).map(sided),
         "freesurfer" => freesurfer::parse(source).map(sided),
         _ => match UNREAD.iter().find(|(magic, _)| bytes.starts_with(magic)) {
-            Some((_, kind)) => Err(Error::format(format!(
-                "{kind} files are not read; save the data as CSV"
-            ))),
+            Some((_, kind)) => Err(Error::format(format!("{kind} files are not read; save the data as CSV"))),
             None => table::parse(&source.text()).map(Parsed::Table),
         },
     }

@@ -26,15 +26,11 @@ pub(super) fn parse(text: &str) -> Result<Geometry> {
             continued.push_str(content);
             &continued
         };
-        parser
-            .statement(statement, line)
-            .map_err(|error| error.at_line(line))?;
+        parser.statement(statement, line).map_err(|error| error.at_line(line))?;
         continued.clear();
     }
     if !continued.is_empty() {
-        return Err(Error::format(
-            "the file ends in the middle of a continued line",
-        ));
+        return Err(Error::format("the file ends in the middle of a continued line"));
     }
     let ((highest, line), count) = (parser.highest, parser.geometry.vertices.len());
     if highest as usize > count {
@@ -49,9 +45,7 @@ impl Parser {
         match words.next() {
             Some("v") => self.geometry.push_vertex(position(&mut words)?),
             Some("f" | "fo") => self.face(words, line),
-            Some("surf") => Err(Error::format(
-                "free-form surfaces are not read; export polygons",
-            )),
+            Some("surf") => Err(Error::format("free-form surfaces are not read; export polygons")),
             _ => Ok(()),
         }
     }
@@ -62,11 +56,7 @@ impl Parser {
         for corner in corners {
             let given: i64 = next(&mut corner.split('/'), "a vertex number")?;
             // A negative number counts back from the latest vertex.
-            let number = if given < 0 {
-                given + count as i64 + 1
-            } else {
-                given
-            };
+            let number = if given < 0 { given + count as i64 + 1 } else { given };
             let number = u32::try_from(number).ok().filter(|&number| number > 0);
             let number = number.ok_or_else(|| no_vertex(given, count))?;
             if number > self.highest.0 {
@@ -83,7 +73,5 @@ impl Parser {
 }
 
 fn no_vertex(number: i64, count: usize) -> Error {
-    Error::value(format!(
-        "a face names vertex {number}, but there are {count}, numbered from 1"
-    ))
+    Error::value(format!("a face names vertex {number}, but there are {count}, numbered from 1"))
 }

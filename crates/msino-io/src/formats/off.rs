@@ -14,17 +14,10 @@ pub(super) fn parse(text: &str) -> Result<Geometry> {
     let (mut line, mut counts) = next_line()?;
     if let Some((prefix, rest)) = counts.split_once("OFF") {
         if prefix.contains(|letter| !"STCN".contains(letter)) || rest.contains("BINARY") {
-            let message = format!(
-                "{} is not read, only text OFF in three dimensions",
-                quoted(counts)
-            );
+            let message = format!("{} is not read, only text OFF in three dimensions", quoted(counts));
             return Err(Error::format(message).at_line(line));
         }
-        (line, counts) = if rest.is_empty() {
-            next_line()?
-        } else {
-            (line, rest)
-        };
+        (line, counts) = if rest.is_empty() { next_line()? } else { (line, rest) };
     }
     let (vertex_count, face_count) = parse_counts(counts).map_err(|error| error.at_line(line))?;
 
@@ -56,10 +49,7 @@ fn parse_face(content: &str, vertex_count: usize, corners: &mut Vec<u32>) -> Res
     let mut words = content.split_ascii_whitespace();
     corners.clear();
     for _ in 0..next::<usize>(&mut words, "a number of corners")? {
-        corners.push(vertex_index(
-            next(&mut words, "a vertex number")?,
-            vertex_count,
-        )?);
+        corners.push(vertex_index(next(&mut words, "a vertex number")?, vertex_count)?);
     }
     Ok(())
 }

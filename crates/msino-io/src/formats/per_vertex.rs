@@ -11,10 +11,7 @@ pub(super) fn names_thickness(name: &str) -> bool {
 }
 
 pub(super) fn column(numbers: Vec<f64>, thickness: bool) -> Column {
-    Column {
-        thickness,
-        ..numbers.into()
-    }
+    Column { thickness, ..numbers.into() }
 }
 
 /// `vertices` lists the rows' vertices where the file does not cover them all.
@@ -24,28 +21,16 @@ pub(super) fn table(vertices: Option<Vec<f64>>, columns: Vec<Column>) -> Result<
     if count == 0 {
         return Err(Error::format("the file holds no values"));
     }
-    let mut table = Table {
-        covers_surface: vertices.is_none(),
-        ..Table::default()
-    };
+    let mut table = Table { covers_surface: vertices.is_none(), ..Table::default() };
     let vertices = vertices.unwrap_or_else(|| (0..count).map(|vertex| vertex as f64).collect());
     table.push("vertex".to_owned(), vertices.into());
     let several = columns.len() > 1;
     for (number, column) in (1..).zip(columns) {
         if column.numbers.len() != table.len() {
             let (found, expected) = (column.numbers.len(), table.len());
-            return Err(Error::layout(format!(
-                "array {number} has {found} values, not {expected}"
-            )));
+            return Err(Error::layout(format!("array {number} has {found} values, not {expected}")));
         }
-        table.push(
-            if several {
-                format!("u{number}")
-            } else {
-                "u".to_owned()
-            },
-            column,
-        );
+        table.push(if several { format!("u{number}") } else { "u".to_owned() }, column);
     }
     Ok(table)
 }

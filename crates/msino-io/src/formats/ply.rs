@@ -20,11 +20,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Geometry> {
     let (mut line, mut words) = (header.lines, "".split_ascii_whitespace().peekable());
     let geometry = read_elements(&header, |scalar| {
         while words.peek().is_none() {
-            words = lines
-                .next()
-                .ok_or_else(cut_short)?
-                .split_ascii_whitespace()
-                .peekable();
+            words = lines.next().ok_or_else(cut_short)?.split_ascii_whitespace().peekable();
             line += 1;
         }
         Ok(scalar.round(next(&mut words, "a number")?))
@@ -33,22 +29,12 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Geometry> {
 }
 
 /// Memory grows with what is read, never with what the header claims.
-fn read_elements(
-    header: &Header,
-    mut number: impl FnMut(Scalar) -> Result<f64>,
-) -> Result<Geometry> {
-    let vertices = header
-        .elements
-        .iter()
-        .filter(|element| element.name == "vertex");
+fn read_elements(header: &Header, mut number: impl FnMut(Scalar) -> Result<f64>) -> Result<Geometry> {
+    let vertices = header.elements.iter().filter(|element| element.name == "vertex");
     let vertex_count = vertices.map(|element| element.count).sum();
     let mut geometry = Geometry::default();
     let mut corners = Vec::new();
-    for element in header
-        .elements
-        .iter()
-        .filter(|element| !element.properties.is_empty())
-    {
+    for element in header.elements.iter().filter(|element| !element.properties.is_empty()) {
         let purposes = purposes(element)?;
         let is_vertex = element.name == "vertex";
         for _ in 0..element.count {
@@ -56,9 +42,7 @@ fn read_elements(
             for (property, &purpose) in element.properties.iter().zip(&purposes) {
                 let length = property.length.map_or(Ok(1.0), &mut number)?;
                 if length < 0.0 || length.fract() != 0.0 {
-                    return Err(Error::format(format!(
-                        "{length} is not the length of a list"
-                    )));
+                    return Err(Error::format(format!("{length} is not the length of a list")));
                 }
                 corners.clear();
                 for _ in 0..length as usize {
@@ -89,10 +73,6 @@ fn read_elements(
 /// Every other triangle of a strip is turned over; repeated corners only join strips.
 fn last_in_strip(strip: &[u32]) -> Option<[u32; 3]> {
     let &[a, b, c] = strip.last_chunk()?;
-    let triangle = if strip.len() % 2 == 1 {
-        [a, b, c]
-    } else {
-        [b, a, c]
-    };
+    let triangle = if strip.len() % 2 == 1 { [a, b, c] } else { [b, a, c] };
     (a != b && b != c && a != c).then_some(triangle)
 }

@@ -22,23 +22,18 @@ struct Records<'a> {
 pub(super) fn read(header: &Header, mut bytes: Bytes) -> Option<Geometry> {
     let (vertices, faces) = match &header.elements[..] {
         [vertices] if vertices.name == "vertex" => (vertices, None),
-        [vertices, faces] if vertices.name == "vertex" && faces.name == "face" => {
-            (vertices, Some(faces))
-        }
+        [vertices, faces] if vertices.name == "vertex" && faces.name == "face" => (vertices, Some(faces)),
         _ => return None,
     };
     let finite = |number: f64| number.is_finite().then_some(number);
     let vertices = Records::take(vertices, &mut bytes)?.read(finite)?;
     let triangles = match faces.filter(|faces| faces.count > 0) {
-        Some(faces) => Records::take(faces, &mut bytes)?
-            .read(|number| vertex_index(number, vertices.len()).ok())?,
+        Some(faces) => {
+            Records::take(faces, &mut bytes)?.read(|number| vertex_index(number, vertices.len()).ok())?
+        }
         None => Vec::new(),
     };
-    Some(Geometry {
-        vertices,
-        triangles,
-        hemisphere: None,
-    })
+    Some(Geometry { vertices, triangles, hemisphere: None })
 }
 
 impl<'a> Records<'a> {
@@ -52,34 +47,19 @@ impl<'a> Records<'a> {
             }
             match purpose {
                 Purpose::Coordinate(axis) => fields[axis] = (size, scalar),
-                Purpose::Polygon => {
-                    fields = [0, 1, 2].map(|corner| (size + corner * scalar.size(), scalar))
-                }
+                Purpose::Polygon => fields = [0, 1, 2].map(|corner| (size + corner * scalar.size(), scalar)),
                 Purpose::Strips | Purpose::Nothing => {}
             }
             size += scalar.size() * if property.length.is_some() { 3 } else { 1 };
         }
-        let (records, rest) = bytes
-            .rest
-            .split_at_checked(size.checked_mul(element.count)?)?;
+        let (records, rest) = bytes.rest.split_at_checked(size.checked_mul(element.count)?)?;
         bytes.rest = rest;
-        Some(Self {
-            bytes: records,
-            endian: bytes.endian,
-            size,
-            fields,
-            lengths,
-        })
+        Some(Self { bytes: records, endian: bytes.endian, size, fields, lengths })
     }
 
     #[inline(always)]
     fn number(&self, record: &[u8], (offset, scalar): (usize, Scalar)) -> Option<f64> {
-        Bytes {
-            rest: &record[offset..],
-            endian: self.endian,
-        }
-        .number(scalar)
-        .ok()
+        Bytes { rest: &record[offset..], endian: self.endian }.number(scalar).ok()
     }
 
     fn read<T: Copy + Default + Send>(
@@ -90,18 +70,15 @@ impl<'a> Records<'a> {
         let mut triples = Vec::new();
         memory::reserve(&mut triples, records.len()).ok()?;
         triples.resize(records.len(), [T::default(); 3]);
-        triples
-            .par_iter_mut()
-            .zip(records)
-            .try_for_each(|(triple, record)| {
-                for &field in &self.lengths {
-                    self.number(record, field).filter(|&length| length == 3.0)?;
-                }
-                for (slot, field) in triple.iter_mut().zip(self.fields) {
-                    *slot = convert(self.number(record, field)?)?;
-                }
-                Some(())
-            })?;
+        triples.par_iter_mut().zip(records).try_for_each(|(triple, record)| {
+            for &field in &self.lengths {
+                self.number(record, field).filter(|&length| length == 3.0)?;
+            }
+            for (slot, field) in triple.iter_mut().zip(self.fields) {
+                *slot = convert(self.number(record, field)?)?;
+            }
+            Some(())
+        })?;
         Some(triples)
     }
 }

@@ -42,14 +42,10 @@ impl Header {
                     return Err(Error::format("a PLY file starts with the line `ply`"));
                 }
                 "end_header" => return Ok(header),
-                line => header
-                    .declare(line)
-                    .map_err(|error| error.at_line(header.lines))?,
+                line => header.declare(line).map_err(|error| error.at_line(header.lines))?,
             }
         }
-        Err(Error::format(
-            "the file is cut short: `end_header` is missing",
-        ))
+        Err(Error::format("the file is cut short: `end_header` is missing"))
     }
 
     fn declare(&mut self, line: &str) -> Result<()> {
@@ -61,11 +57,7 @@ impl Header {
             ["element", name, count] => {
                 let count = next(&mut [count].into_iter(), "a number of elements")?;
                 let count = check_count(count, &format!("{} elements", quoted(name)))?;
-                self.elements.push(Element {
-                    name: name.to_owned(),
-                    count,
-                    properties: Vec::new(),
-                });
+                self.elements.push(Element { name: name.to_owned(), count, properties: Vec::new() });
                 return Ok(());
             }
             ["format", encoding, _] => {
@@ -80,15 +72,11 @@ impl Header {
             [] | ["comment" | "obj_info", ..] => return Ok(()),
             _ => return Err(unknown()),
         };
-        self.elements
-            .last_mut()
-            .ok_or_else(unknown)?
-            .properties
-            .push(Property {
-                name: name.to_ascii_lowercase(),
-                scalar: parse_scalar(scalar)?,
-                length: length.map(parse_scalar).transpose()?,
-            });
+        self.elements.last_mut().ok_or_else(unknown)?.properties.push(Property {
+            name: name.to_ascii_lowercase(),
+            scalar: parse_scalar(scalar)?,
+            length: length.map(parse_scalar).transpose()?,
+        });
         Ok(())
     }
 }
@@ -128,16 +116,15 @@ pub(super) fn purposes(element: &Element) -> Result<Vec<Purpose>> {
         _ => Purpose::Nothing,
     };
     let properties = element.properties.iter();
-    let purposes: Vec<_> = properties
-        .map(|property| purpose(&property.name, property.length.is_some()))
-        .collect();
+    let purposes: Vec<_> =
+        properties.map(|property| purpose(&property.name, property.length.is_some())).collect();
     match element.name.as_str() {
-        "vertex" if !(0..3).all(|axis| purposes.contains(&Purpose::Coordinate(axis))) => Err(
-            Error::format("the vertices need the properties `x`, `y` and `z`"),
-        ),
-        "face" if element.count > 0 && !purposes.contains(&Purpose::Polygon) => Err(Error::format(
-            "the faces need the list property `vertex_indices`",
-        )),
+        "vertex" if !(0..3).all(|axis| purposes.contains(&Purpose::Coordinate(axis))) => {
+            Err(Error::format("the vertices need the properties `x`, `y` and `z`"))
+        }
+        "face" if element.count > 0 && !purposes.contains(&Purpose::Polygon) => {
+            Err(Error::format("the faces need the list property `vertex_indices`"))
+        }
         _ => Ok(purposes),
     }
 }

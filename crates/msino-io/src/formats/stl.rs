@@ -45,28 +45,16 @@ impl Welder {
 pub(super) fn parse(source: &Source) -> Result<Geometry> {
     // Binary files may start with "solid" too. But their facet count, within the limit, ends in
     // a byte that text does not have, or else matches the file's length.
-    let count = source
-        .bytes
-        .get(COMMENT_BYTES..)
-        .and_then(<[u8]>::first_chunk);
+    let count = source.bytes.get(COMMENT_BYTES..).and_then(<[u8]>::first_chunk);
     let binary = count.is_some_and(|&count| {
         let length = u32::from_le_bytes(count) as usize * FACET_BYTES + COMMENT_BYTES + 4;
-        count[3] < b'\t'
-            || !count.is_ascii() && source.bytes.contains(&0)
-            || length == source.bytes.len()
+        count[3] < b'\t' || !count.is_ascii() && source.bytes.contains(&0) || length == source.bytes.len()
     });
-    if binary {
-        parse_binary(&source.bytes)
-    } else {
-        parse_text(&source.text())
-    }
+    if binary { parse_binary(&source.bytes) } else { parse_text(&source.text()) }
 }
 
 fn parse_binary(bytes: &[u8]) -> Result<Geometry> {
-    let mut bytes = Bytes {
-        rest: bytes,
-        endian: Endian::Little,
-    };
+    let mut bytes = Bytes { rest: bytes, endian: Endian::Little };
     bytes.skip(COMMENT_BYTES)?;
     let count = check_count(bytes.count()?, "facets")?;
     if bytes.rest.len() / FACET_BYTES < count {
@@ -102,9 +90,7 @@ fn parse_text(text: &str) -> Result<Geometry> {
         ended = is("endsolid") || ended && !is("solid") && !is("vertex");
     }
     if !ended {
-        return Err(Error::format(
-            "the file is cut short or is not STL: `endsolid` is missing",
-        ));
+        return Err(Error::format("the file is cut short or is not STL: `endsolid` is missing"));
     }
     Ok(welder.geometry)
 }

@@ -41,20 +41,14 @@ impl<'a> Axes<'a> {
         let mut family = |name, is_ambient, listed: &str| {
             let start = names.len();
             names.extend(listed.split(' ').map(str::to_owned));
-            Family {
-                name,
-                axes: start..names.len(),
-                is_ambient,
-            }
+            Family { name, axes: start..names.len(), is_ambient }
         };
         let is_ambient = space.axis_count() > space.dimension();
         let mut own = match space {
             Domain::So3 | Domain::Se3(_) => vec![family("the rotations", false, "rx ry rz")],
             _ if is_ambient && space.dimension() == 2 => vec![family("space", true, "x y z")],
             _ => {
-                let numbered: Vec<_> = (1..=space.axis_count())
-                    .map(|axis| format!("x{axis}"))
-                    .collect();
+                let numbered: Vec<_> = (1..=space.axis_count()).map(|axis| format!("x{axis}")).collect();
                 vec![family("space", is_ambient, &numbered.join(" "))]
             }
         };
@@ -68,17 +62,10 @@ impl<'a> Axes<'a> {
             Domain::So3 | Domain::Se3(_) => {
                 Some(family("the rotations", false, "torque_x torque_y torque_z"))
             }
-            Domain::Sphere(_) if space.dimension() == 2 => {
-                Some(family("space", false, "east north"))
-            }
+            Domain::Sphere(_) if space.dimension() == 2 => Some(family("space", false, "east north")),
             _ => None,
         };
-        Self {
-            domain,
-            names,
-            own,
-            further,
-        }
+        Self { domain, names, own, further }
     }
 
     /// All the frames' own axes.
@@ -107,11 +94,7 @@ impl<'a> Axes<'a> {
     pub fn name_of(&self, part: &Range<usize>) -> Option<String> {
         let family = self.families().find(|family| family.axes == *part);
         let is_whole = *part == self.whole() || family.is_some() && self.own.len() == 1;
-        (!is_whole).then(|| {
-            family
-                .map_or(self.names[part.start].as_str(), |family| family.name)
-                .to_owned()
-        })
+        (!is_whole).then(|| family.map_or(self.names[part.start].as_str(), |family| family.name).to_owned())
     }
 
     /// For each axis, the frame components of its unit vector's tangential part.
@@ -128,14 +111,10 @@ impl<'a> Axes<'a> {
         if let (Domain::Sphere(_), Some(up)) = (self.domain.space(), point.first_chunk()) {
             let (latitude, longitude) = Sphere::lat_lon(up);
             let compass = Sphere::east_north(latitude, longitude).unwrap_or_default();
-            further
-                .zip(compass)
-                .for_each(|(vector, axis)| vector[..2].copy_from_slice(&axis));
+            further.zip(compass).for_each(|(vector, axis)| vector[..2].copy_from_slice(&axis));
         } else {
             // The body components of a world axis are a row of the matrix.
-            further
-                .zip(point.chunks_exact(3))
-                .for_each(|(vector, row)| vector[..3].copy_from_slice(row));
+            further.zip(point.chunks_exact(3)).for_each(|(vector, row)| vector[..3].copy_from_slice(row));
         }
         vectors
     }
@@ -143,24 +122,12 @@ impl<'a> Axes<'a> {
     /// The common mix-ups.
     pub fn mixings(&self) -> Vec<Mixing<'_>> {
         let mut mixings = Vec::new();
-        for family in self
-            .families()
-            .filter(|family| family.axes.len() <= LARGEST_MIXED_FAMILY)
-        {
-            let mut add = |moves, description| {
-                mixings.push(Mixing {
-                    family,
-                    moves,
-                    description,
-                })
-            };
+        for family in self.families().filter(|family| family.axes.len() <= LARGEST_MIXED_FAMILY) {
+            let mut add = |moves, description| mixings.push(Mixing { family, moves, description });
             for a in family.axes.clone() {
                 add(vec![(a, a, -1.0)], None);
                 for b in family.axes.start..a {
-                    let swapped = format!(
-                        "those along {} and {} are swapped",
-                        self.names[b], self.names[a]
-                    );
+                    let swapped = format!("those along {} and {} are swapped", self.names[b], self.names[a]);
                     add(vec![(a, b, 1.0), (b, a, 1.0)], Some(swapped.clone()));
                     for (read, real) in [(a, b), (b, a)] {
                         let turned = format!(
@@ -175,30 +142,17 @@ impl<'a> Axes<'a> {
                 for shift in [1, 2] {
                     let real = |index: usize| family.axes.start + (index + shift) % 3;
                     let [x, y, z] = [0, 1, 2].map(|index| &self.names[real(index)]);
-                    let moves = family
-                        .axes
-                        .clone()
-                        .enumerate()
-                        .map(|(index, read)| (read, real(index), 1.0));
+                    let moves = family.axes.clone().enumerate().map(|(index, read)| (read, real(index), 1.0));
                     add(
                         moves.collect(),
-                        Some(format!(
-                            "three axes are swapped: they come in the order {x}, {y}, {z}"
-                        )),
+                        Some(format!("three axes are swapped: they come in the order {x}, {y}, {z}")),
                     );
                 }
             }
         }
-        if let Some(world) = self
-            .further
-            .as_ref()
-            .filter(|family| family.axes.len() == 3)
-        {
+        if let Some(world) = self.further.as_ref().filter(|family| family.axes.len() == 3) {
             let body = &self.own[0];
-            for (read, real, words) in [
-                (body, world, ["world", "body"]),
-                (world, body, ["body", "world"]),
-            ] {
+            for (read, real, words) in [(body, world, ["world", "body"]), (world, body, ["body", "world"])] {
                 mixings.push(Mixing {
                     family: body,
                     moves: read
@@ -224,8 +178,7 @@ impl Mixing<'_> {
         let apply = |given: &[f64], is_forward: bool| {
             let mut result = given.to_vec();
             for &(read, real, sign) in &self.moves {
-                let [read, real] =
-                    [read, real].map(|axis| &vectors[axis * label.len()..][..label.len()]);
+                let [read, real] = [read, real].map(|axis| &vectors[axis * label.len()..][..label.len()]);
                 let (along_read, along_real) = (dot(read, given), sign * dot(real, given));
                 for ((entry, read), real) in result.iter_mut().zip(read).zip(real) {
                     *entry += if is_forward {
@@ -240,15 +193,9 @@ impl Mixing<'_> {
         // The transpose is the inverse, unless labels lost a normal part: then it starts an iteration.
         let mut gradient = apply(label, false);
         for _ in 0..if self.family.is_ambient { 6 } else { 0 } {
-            let rest: Vec<f64> = label
-                .iter()
-                .zip(apply(&gradient, true))
-                .map(|(label, made)| label - made)
-                .collect();
-            gradient
-                .iter_mut()
-                .zip(apply(&rest, false))
-                .for_each(|(entry, change)| *entry += change);
+            let rest: Vec<f64> =
+                label.iter().zip(apply(&gradient, true)).map(|(label, made)| label - made).collect();
+            gradient.iter_mut().zip(apply(&rest, false)).for_each(|(entry, change)| *entry += change);
         }
         gradient
     }

@@ -38,22 +38,12 @@ pub(super) struct Moments(Vec<[f64; 2]>);
 
 impl<'a> Evidence<'a> {
     pub fn new(pairs: &'a [Pair], axes: &'a Axes) -> Self {
-        let predict = |pair: &Pair| {
-            pair.ends
-                .iter()
-                .map(|end| dot(&end.label, &end.step))
-                .sum::<f64>()
-                / pair.spread
-        };
+        let predict =
+            |pair: &Pair| pair.ends.iter().map(|end| dot(&end.label, &end.step)).sum::<f64>() / pair.spread;
         Self {
             pairs,
             axes,
-            observed: clipped(
-                pairs
-                    .iter()
-                    .map(|pair| pair.difference / pair.spread)
-                    .collect(),
-            ),
+            observed: clipped(pairs.iter().map(|pair| pair.difference / pair.spread).collect()),
             predicted: clipped(pairs.iter().map(predict).collect()),
         }
     }
@@ -72,72 +62,45 @@ impl<'a> Evidence<'a> {
     /// The part along which `predicted` is most clearly out of tolerance, and by how many standard errors.
     pub fn worst_part(&self, predicted: &[f64]) -> (Range<usize>, f64) {
         let scored = self.axes.parts().into_iter().map(|part| {
-            let (labels, values) = (
-                self.moments(predicted, &part),
-                self.moments(&self.observed, &part),
-            );
+            let (labels, values) = (self.moments(predicted, &part), self.moments(&self.observed, &part));
             let too_large = labels.less(TOLERANCE, &values).score();
             let too_small = values.less(TOLERANCE, &labels).score();
             (part, too_large.max(too_small).min(values.score()))
         });
-        scored.fold((self.axes.whole(), 0.0), |worst, next| {
-            if next.1 > worst.1 { next } else { worst }
-        })
+        scored.fold((self.axes.whole(), 0.0), |worst, next| if next.1 > worst.1 { next } else { worst })
     }
 
     /// By how much each prediction misses its difference.
     pub fn misses(&self, predicted: &[f64]) -> impl Iterator<Item = f64> {
-        predicted
-            .iter()
-            .zip(&self.observed)
-            .map(|(predicted, observed)| (predicted - observed).abs())
+        predicted.iter().zip(&self.observed).map(|(predicted, observed)| (predicted - observed).abs())
     }
 
     /// The mean miss, as a share of the mean difference.
     pub fn miss(&self, predicted: &[f64]) -> f64 {
-        self.misses(predicted).sum::<f64>()
-            / self
-                .observed
-                .iter()
-                .map(|observed| observed.abs())
-                .sum::<f64>()
+        self.misses(predicted).sum::<f64>() / self.observed.iter().map(|observed| observed.abs()).sum::<f64>()
     }
 
     /// By how many standard errors `repaired` misses less than the labels as given.
     pub fn gain(&self, repaired: &[f64]) -> f64 {
         let mut misses = self.misses(&self.predicted).zip(self.misses(repaired));
         let clusters = self.pairs.chunk_by(|a, b| a.cluster == b.cluster);
-        let gains = clusters.map(|pairs| {
-            misses
-                .by_ref()
-                .take(pairs.len())
-                .map(|(before, after)| before - after)
-                .sum()
-        });
+        let gains = clusters
+            .map(|pairs| misses.by_ref().take(pairs.len()).map(|(before, after)| before - after).sum());
         student(gains.collect::<Vec<f64>>().into_iter())
     }
 
     /// Whether the labels fit closely or have a factor shown to be within 2 of 1, with no axis in doubt.
     pub fn confirms_labels(&self) -> bool {
         let whole = self.axes.whole();
-        let (labels, values) = (
-            self.moments(&self.predicted, &whole),
-            self.moments(&self.observed, &whole),
-        );
-        let margin = labels
-            .less(0.5, &values)
-            .score()
-            .min(values.less(0.5, &labels).score());
+        let (labels, values) = (self.moments(&self.predicted, &whole), self.moments(&self.observed, &whole));
+        let margin = labels.less(0.5, &values).score().min(values.less(0.5, &labels).score());
         let is_close = self.miss(&self.predicted) < CLOSE_FIT && values.score() > LIKELY;
-        (is_close || margin > 2.0 && values.score() > CERTAIN)
-            && self.worst_part(&self.predicted).1 < LIKELY
+        (is_close || margin > 2.0 && values.score() > CERTAIN) && self.worst_part(&self.predicted).1 < LIKELY
     }
 
     /// Whether the values show a slope along each axis clearly enough for a mistake to stand out.
     pub fn resolves_every_axis(&self) -> bool {
-        self.axes
-            .whole()
-            .all(|axis| self.moments(&self.observed, &(axis..axis + 1)).score() > 3.0 * CERTAIN)
+        self.axes.whole().all(|axis| self.moments(&self.observed, &(axis..axis + 1)).score() > 3.0 * CERTAIN)
     }
 }
 
@@ -148,10 +111,7 @@ impl Moments {
 
     fn less(&self, factor: f64, other: &Self) -> Self {
         let both = self.0.iter().zip(&other.0);
-        Self(
-            both.map(|(own, other)| [own[0] - factor * other[0], own[1] - factor * other[1]])
-                .collect(),
-        )
+        Self(both.map(|(own, other)| [own[0] - factor * other[0], own[1] - factor * other[1]]).collect())
     }
 
     /// How many standard errors the sum lies above zero, with the guess that shows it less.
@@ -172,19 +132,13 @@ fn student(terms: impl Iterator<Item = f64> + Clone) -> f64 {
     let mean = terms.clone().sum::<f64>() / count;
     let variance = terms.clone().map(|term| (term - mean).powi(2)).sum::<f64>() / (count - 1.0);
     let score = mean / (variance / count).sqrt();
-    if score.is_nan() || terms.filter(|&term| term != 0.0).count() < FEWEST_CLUSTERS {
-        0.0
-    } else {
-        score
-    }
+    if score.is_nan() || terms.filter(|&term| term != 0.0).count() < FEWEST_CLUSTERS { 0.0 } else { score }
 }
 
 /// Tames wild numbers. Steep places are real, so the limit is generous.
 pub(super) fn clipped(mut numbers: Vec<f64>) -> Vec<f64> {
     let limit = 4.0 * quantile(numbers.iter().map(|number| number.abs()), 0.98);
-    numbers
-        .iter_mut()
-        .for_each(|number| *number = number.max(-limit).min(limit));
+    numbers.iter_mut().for_each(|number| *number = number.max(-limit).min(limit));
     numbers
 }
 
@@ -192,9 +146,5 @@ pub(super) fn clipped(mut numbers: Vec<f64>) -> Vec<f64> {
 pub(super) fn quantile(numbers: impl Iterator<Item = f64>, share: f64) -> f64 {
     let mut numbers: Vec<f64> = numbers.collect();
     let rank = (numbers.len() as f64 * share) as usize;
-    if numbers.is_empty() {
-        0.0
-    } else {
-        *numbers.select_nth_unstable_by(rank, f64::total_cmp).1
-    }
+    if numbers.is_empty() { 0.0 } else { *numbers.select_nth_unstable_by(rank, f64::total_cmp).1 }
 }

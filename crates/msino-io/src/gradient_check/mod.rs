@@ -52,14 +52,9 @@ impl Samples {
             let mut labels = gradients[output..].iter().step_by(self.names.len());
             if labels.any(|label| !label.is_nan()) {
                 let Ok(verdict) = self.check_output(output, &axes) else {
-                    return GradientCheck {
-                        outputs: Vec::new(),
-                    };
+                    return GradientCheck { outputs: Vec::new() };
                 };
-                outputs.push(OutputCheck {
-                    name: name.clone(),
-                    verdict,
-                });
+                outputs.push(OutputCheck { name: name.clone(), verdict });
             }
         }
         GradientCheck { outputs }

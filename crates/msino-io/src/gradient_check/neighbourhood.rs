@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use msino_geometry::{
-    Domain, Embedding, Manifold, NeighbourTree, SurfacePoint, balance_blocks, distinct_rows,
-    spread_rows,
+    Domain, Embedding, Manifold, NeighbourTree, SurfacePoint, balance_blocks, distinct_rows, spread_rows,
 };
 
 use super::pairs::dot;
@@ -20,30 +19,18 @@ const FEWEST_LEVELS: usize = 5;
 /// The rows that count and have a value of this output, and those with a gradient label of it.
 pub(super) fn usable_rows(samples: &Samples, output: usize) -> (Vec<usize>, Vec<usize>) {
     let outputs = samples.names.len();
-    let counted = (0..samples.len()).filter(|&row| {
-        samples
-            .weights
-            .as_ref()
-            .is_none_or(|weights| weights[row] > 0.0)
-    });
+    let counted =
+        (0..samples.len()).filter(|&row| samples.weights.as_ref().is_none_or(|weights| weights[row] > 0.0));
     (
-        counted
-            .clone()
-            .filter(|row| !samples.values[row * outputs + output].is_nan())
-            .collect(),
-        counted
-            .filter(|&row| labels(samples, row, output).any(|label| !label.is_nan()))
-            .collect(),
+        counted.clone().filter(|row| !samples.values[row * outputs + output].is_nan()).collect(),
+        counted.filter(|&row| labels(samples, row, output).any(|label| !label.is_nan())).collect(),
     )
 }
 
 /// The derivatives along a row's directions.
 pub(super) fn labels(samples: &Samples, row: usize, output: usize) -> impl Iterator<Item = f64> {
     let (outputs, dimension) = (samples.names.len(), samples.domain.dimension());
-    let labels = samples
-        .gradients
-        .iter()
-        .flat_map(move |all| &all[row * dimension * outputs + output..]);
+    let labels = samples.gradients.iter().flat_map(move |all| &all[row * dimension * outputs + output..]);
     labels.step_by(outputs).take(dimension).copied()
 }
 
@@ -81,52 +68,27 @@ pub(super) struct Pool<'a> {
 
 impl<'a> Pool<'a> {
     /// Takes up to `size` of the `valued` rows, if there are any.
-    pub fn new(
-        samples: &'a Samples,
-        output: usize,
-        valued: &[usize],
-        size: usize,
-    ) -> Result<Option<Self>> {
-        let drawn: Vec<usize> = spread_rows(valued.len(), size)
-            .into_iter()
-            .map(|index| valued[index])
-            .collect();
+    pub fn new(samples: &'a Samples, output: usize, valued: &[usize], size: usize) -> Result<Option<Self>> {
+        let drawn: Vec<usize> =
+            spread_rows(valued.len(), size).into_iter().map(|index| valued[index]).collect();
         if drawn.is_empty() {
             return Ok(None);
         }
         samples.check_points(drawn.iter().copied())?;
-        let (width, blocks) = (
-            samples.domain.embedding_dimension(),
-            blocks(&samples.domain),
-        );
-        let positions: Vec<f64> = drawn
-            .iter()
-            .flat_map(|&row| position(samples, row))
-            .collect();
-        let mut chart: Vec<_> = blocks
-            .iter()
-            .flat_map(|block| standardise(&positions, width, block))
-            .collect();
+        let (width, blocks) = (samples.domain.embedding_dimension(), blocks(&samples.domain));
+        let positions: Vec<f64> = drawn.iter().flat_map(|&row| position(samples, row)).collect();
+        let mut chart: Vec<_> =
+            blocks.iter().flat_map(|block| standardise(&positions, width, block)).collect();
         let scales = balance_blocks(&charted(&positions, &chart), width, &blocks);
-        chart
-            .iter_mut()
-            .zip(scales)
-            .for_each(|(axis, scale)| axis.1 *= f64::from(scale));
+        chart.iter_mut().zip(scales).for_each(|(axis, scale)| axis.1 *= f64::from(scale));
         let points = charted(&positions, &chart);
         let distinct = distinct_rows(&points, width);
-        let sites: Vec<f32> = distinct
-            .iter()
-            .flat_map(|index| &points[index * width..][..width])
-            .copied()
-            .collect();
+        let sites: Vec<f32> =
+            distinct.iter().flat_map(|index| &points[index * width..][..width]).copied().collect();
         let (tree, order) = NeighbourTree::new(&sites, width);
         let rows = order.iter().map(|&site| drawn[distinct[site]]).collect();
         let is_coarse = |block: &&Range<usize>| {
-            let column: Vec<f32> = sites[block.start..]
-                .iter()
-                .step_by(width)
-                .copied()
-                .collect();
+            let column: Vec<f32> = sites[block.start..].iter().step_by(width).copied().collect();
             block.len() == 1 && distinct_rows(&column, 1).len() < FEWEST_LEVELS
         };
         // Blocks of one coordinate come last, among the axes too.
@@ -157,12 +119,8 @@ impl<'a> Pool<'a> {
     /// Up to `count` of the pool's rows, nearest to a row's point first, each with its place in the
     /// pool and its distance. Rows with close places lie close together.
     pub fn near(&self, row: usize, count: usize) -> Vec<(usize, usize, f32)> {
-        let near = self
-            .tree
-            .near(&charted(&position(self.samples, row), &self.chart), count);
-        near.into_iter()
-            .map(|(place, distance)| (self.rows[place], place, distance))
-            .collect()
+        let near = self.tree.near(&charted(&position(self.samples, row), &self.chart), count);
+        near.into_iter().map(|(place, distance)| (self.rows[place], place, distance)).collect()
     }
 
     /// The tangent vector at one row that leads to another, unless that lies across a fold.
@@ -173,14 +131,9 @@ impl<'a> Pool<'a> {
             manifold.log(start, point(samples, to), &mut step);
             return Some(step);
         }
-        let ends = position(samples, to)
-            .into_iter()
-            .zip(position(samples, from));
+        let ends = position(samples, to).into_iter().zip(position(samples, from));
         let chord: Vec<f64> = ends.map(|(to, from)| to - from).collect();
-        samples
-            .domain
-            .frame(start)
-            .vector_to_frame(&chord, &mut step);
+        samples.domain.frame(start).vector_to_frame(&chord, &mut step);
         (dot(&step[..2], &step[..2]) >= TANGENTIAL * dot(&chord[..3], &chord[..3])).then_some(step)
     }
 }
@@ -189,30 +142,21 @@ impl<'a> Pool<'a> {
 fn blocks(domain: &Domain) -> Vec<Range<usize>> {
     match domain.space() {
         Domain::Euclidean(_) => (0..domain.dimension()).map(|axis| axis..axis + 1).collect(),
-        _ => domain
-            .factors()
-            .into_iter()
-            .map(|factor| factor.coordinates)
-            .collect(),
+        _ => domain.factors().into_iter().map(|factor| factor.coordinates).collect(),
     }
 }
 
 /// The medians of a block's coordinates, and the scale that makes its mean deviation from them 1.
 fn standardise(positions: &[f64], width: usize, block: &Range<usize>) -> Vec<(f64, f64)> {
     let column = |coordinate: usize| positions[coordinate..].iter().step_by(width).copied();
-    let origins: Vec<f64> = block
-        .clone()
-        .map(|coordinate| super::evidence::quantile(column(coordinate), 0.5))
-        .collect();
+    let origins: Vec<f64> =
+        block.clone().map(|coordinate| super::evidence::quantile(column(coordinate), 0.5)).collect();
     let deviations = block
         .clone()
         .zip(&origins)
         .flat_map(|(coordinate, origin)| column(coordinate).map(move |x| (x - origin).abs()));
     let scale = (positions.len() / width * block.len()) as f64 / deviations.sum::<f64>();
-    origins
-        .iter()
-        .map(|&origin| (origin, if scale.is_finite() { scale } else { 1.0 }))
-        .collect()
+    origins.iter().map(|&origin| (origin, if scale.is_finite() { scale } else { 1.0 })).collect()
 }
 
 fn charted(positions: &[f64], chart: &[(f64, f64)]) -> Vec<f32> {

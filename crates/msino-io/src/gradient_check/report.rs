@@ -17,9 +17,7 @@ pub struct GradientCheck {
 impl GradientCheck {
     /// Whether the labels of any output contradict its values.
     pub fn is_inconsistent(&self) -> bool {
-        self.outputs
-            .iter()
-            .any(|output| matches!(output.verdict, GradientVerdict::Inconsistent(_)))
+        self.outputs.iter().any(|output| matches!(output.verdict, GradientVerdict::Inconsistent(_)))
     }
 }
 
@@ -108,7 +106,9 @@ impl Display for OutputCheck {
         write!(f, "the gradient labels of `{}` ", self.name)?;
         match &self.verdict {
             GradientVerdict::Consistent => f.write_str("agree with its values"),
-            GradientVerdict::CannotTell => f.write_str("could not be checked against its values: the samples are too few, too sparse or too noisy"),
+            GradientVerdict::CannotTell => f.write_str(
+                "could not be checked against its values: the samples are too few, too sparse or too noisy",
+            ),
             GradientVerdict::Inconsistent(mistake) => write!(f, "contradict its values: {mistake}"),
         }
     }
@@ -117,18 +117,12 @@ impl Display for OutputCheck {
 impl Display for GradientMistake {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let subject = |along: &Option<String>| {
-            along
-                .as_ref()
-                .map_or("they".to_owned(), |axis| format!("those along {axis}"))
+            along.as_ref().map_or("they".to_owned(), |axis| format!("those along {axis}"))
         };
         match self {
             Self::Sign { along } => write!(f, "{} have the wrong sign", subject(along)),
             Self::Factor { along, factor } => {
-                let sign = if *factor < 0.0 {
-                    "have the wrong sign and "
-                } else {
-                    ""
-                };
+                let sign = if *factor < 0.0 { "have the wrong sign and " } else { "" };
                 let (size, way) = match factor.abs() {
                     size @ 1.0.. => (size, "large"),
                     size => (size.recip(), "small"),
@@ -143,20 +137,10 @@ impl Display for GradientMistake {
                     (true, _) => "as if degrees had been taken for radians",
                     _ => "so check the units of length and time, and a sphere's radius",
                 };
-                write!(
-                    f,
-                    "{} {sign}are about {size_in_words} times too {way}, {advice}",
-                    subject(along)
-                )
+                write!(f, "{} {sign}are about {size_in_words} times too {way}, {advice}", subject(along))
             }
-            Self::Axes {
-                description,
-                also: None,
-            } => f.write_str(description),
-            Self::Axes {
-                description,
-                also: Some(also),
-            } => write!(f, "{description}; besides, {also}"),
+            Self::Axes { description, also: None } => f.write_str(description),
+            Self::Axes { description, also: Some(also) } => write!(f, "{description}; besides, {also}"),
             Self::Unrelated { along } => write!(
                 f,
                 "{} seem unrelated to the values, so check that rows and columns line up",

@@ -41,11 +41,7 @@ pub(super) fn text_code(text: &str) -> f64 {
 
 impl Block {
     pub fn new(width: usize, next_line: usize) -> Self {
-        Self {
-            drafts: vec![Draft::default(); width],
-            lines: Vec::new(),
-            next_line,
-        }
+        Self { drafts: vec![Draft::default(); width], lines: Vec::new(), next_line }
     }
 
     /// Lines count from 0.
@@ -53,31 +49,17 @@ impl Block {
         let mut block = Self::new(width, 0);
         let mut records = Records::new(text, delimiter);
         while records.advance() {
-            let Records {
-                ref cells,
-                line,
-                unclosed,
-                ..
-            } = records;
+            let Records { ref cells, line, unclosed, .. } = records;
             if unclosed {
-                return Err(Stop {
-                    line,
-                    why: "a quote is never closed".to_owned(),
-                    unclosed,
-                });
+                return Err(Stop { line, why: "a quote is never closed".to_owned(), unclosed });
             }
-            let fits = cells
-                .get(width..)
-                .is_some_and(|beyond| beyond.iter().all(|(_, text)| text.is_empty()));
+            let fits =
+                cells.get(width..).is_some_and(|beyond| beyond.iter().all(|(_, text)| text.is_empty()));
             if cells[0].1.starts_with('#') && !(fits && records.has_numbers()) {
                 continue;
             }
             if !fits {
-                return Err(Stop {
-                    line,
-                    why: ragged(cells.len(), width, delimiter),
-                    unclosed,
-                });
+                return Err(Stop { line, why: ragged(cells.len(), width, delimiter), unclosed });
             }
             for (draft, &(cell, text)) in block.drafts.iter_mut().zip(cells) {
                 draft.push(cell, text);
@@ -97,8 +79,7 @@ impl Block {
     }
 
     pub fn append(&mut self, later: Self) {
-        self.lines
-            .extend(later.lines.iter().map(|line| line + self.next_line as u32));
+        self.lines.extend(later.lines.iter().map(|line| line + self.next_line as u32));
         self.next_line += later.next_line;
         for (draft, later) in self.drafts.iter_mut().zip(later.drafts) {
             draft.append(later);
@@ -108,11 +89,7 @@ impl Block {
 
 fn ragged(cells: usize, width: usize, delimiter: u8) -> String {
     let needs_quotes = cells > width && delimiter == b',';
-    let hint = if needs_quotes {
-        "; a cell with a comma in it needs quotes"
-    } else {
-        ""
-    };
+    let hint = if needs_quotes { "; a cell with a comma in it needs quotes" } else { "" };
     format!("the header has {width} columns, but this row has {cells}{hint}")
 }
 
@@ -141,20 +118,12 @@ impl Draft {
     }
 
     fn append(&mut self, later: Self) {
-        let Column {
-            numbers,
-            has_text,
-            fault,
-            ..
-        } = later.column;
+        let Column { numbers, has_text, fault, .. } = later.column;
         let column = &mut self.column;
         let offset = column.numbers.len();
         column.numbers.extend(numbers);
         column.has_text |= has_text;
-        column.fault = column
-            .fault
-            .take()
-            .or(fault.map(|(row, why)| (row + offset, why)));
+        column.fault = column.fault.take().or(fault.map(|(row, why)| (row + offset, why)));
         self.point.merge(later.point, offset);
         self.comma.merge(later.comma, offset);
     }
@@ -165,10 +134,6 @@ impl Draft {
             let (both, row) = ([quoted(&point.1), quoted(&comma.1)], point.0.max(comma.0));
             return Some((row, format!("{} mix points and commas", both.join(" and "))));
         }
-        if decimal_commas {
-            self.point.doubt()
-        } else {
-            self.comma.doubt()
-        }
+        if decimal_commas { self.point.doubt() } else { self.comma.doubt() }
     }
 }

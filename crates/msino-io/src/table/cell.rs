@@ -50,8 +50,8 @@ impl Cell {
 #[inline]
 pub(super) fn short_number(bytes: &[u8], allow_comma: bool) -> (Option<Cell>, usize) {
     const POWERS: [f64; 20] = [
-        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
-        1e17, 1e18, 1e19,
+        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17,
+        1e18, 1e19,
     ];
     let negative = bytes.first() == Some(&b'-');
     let (mut end, mut digits) = (usize::from(negative), 0u64);
@@ -74,16 +74,11 @@ pub(super) fn short_number(bytes: &[u8], allow_comma: bool) -> (Option<Cell>, us
         end += 1;
         decimals = read_digits(&mut end);
     }
-    let exact =
-        (1..POWERS.len()).contains(&(whole + decimals)) && digits <= 1 << f64::MANTISSA_DIGITS;
+    let exact = (1..POWERS.len()).contains(&(whole + decimals)) && digits <= 1 << f64::MANTISSA_DIGITS;
     let cell = exact.then(|| {
         let size = digits as i64 as f64 / POWERS[decimals];
         let number = f64::from_bits(size.to_bits() | u64::from(negative) << 63);
-        if comma {
-            Cell::DecimalComma(number)
-        } else {
-            Cell::Number(number)
-        }
+        if comma { Cell::DecimalComma(number) } else { Cell::Number(number) }
     });
     (cell, end)
 }
@@ -140,9 +135,6 @@ impl Mark {
     pub fn doubt(&self) -> Option<(usize, String)> {
         let (row, text) = self.first.as_ref().filter(|_| !self.certain)?;
         let advice = "save the file with decimal points and no thousands separators";
-        Some((
-            *row,
-            format!("{} may have decimals or thousands; {advice}", quoted(text)),
-        ))
+        Some((*row, format!("{} may have decimals or thousands; {advice}", quoted(text))))
     }
 }

@@ -37,10 +37,7 @@ impl Row {
     /// The cells as names: without a comment sign before them, or empty cells after them.
     fn names(&self, delimiter: u8) -> Vec<String> {
         let mut names = self.cells.clone();
-        let first = names[0]
-            .trim_start_matches(['#', '%', '/'])
-            .trim_start()
-            .to_owned();
+        let first = names[0].trim_start_matches(['#', '%', '/']).trim_start().to_owned();
         if first.is_empty() && delimiter == b' ' {
             names.remove(0);
         } else {
@@ -72,9 +69,7 @@ struct Likeness {
 pub(super) fn find(text: &str) -> Result<Header> {
     let text = &text[..text.floor_char_boundary(SEARCHED_BYTES)];
     if text.contains('\0') {
-        return Err(Error::format(
-            "this is not a text table or another known format; save tables as CSV",
-        ));
+        return Err(Error::format("this is not a text table or another known format; save tables as CSV"));
     }
     let mut best: Option<(Likeness, Header)> = None;
     for delimiter in DELIMITERS {
@@ -89,9 +84,7 @@ pub(super) fn find(text: &str) -> Result<Header> {
         }
     }
     best.map(|(_, header)| header).ok_or_else(|| {
-        Error::format(
-            "there is no header row; start the file with column names such as `lat,lon,u`",
-        )
+        Error::format("there is no header row; start the file with column names such as `lat,lon,u`")
     })
 }
 
@@ -126,8 +119,8 @@ fn likeness(rows: &[Row], index: usize, delimiter: u8) -> Option<Likeness> {
     // Without a known name, only a row of text above all the data can be trusted.
     let above_data = (below.is_empty() || below.iter().any(|row| row.has_numbers))
         && !rows[..index].iter().any(|row| row.is_data(names.len()));
-    let plausible = point_names > 0
-        || !rows[index].has_numbers && above_data && (index == 0 || !below.is_empty());
+    let plausible =
+        point_names > 0 || !rows[index].has_numbers && above_data && (index == 0 || !below.is_empty());
     (plausible && !split_wrongly && !names.is_empty()).then(|| Likeness {
         names_points_and_fits: point_names > 0 && fits,
         point_names,

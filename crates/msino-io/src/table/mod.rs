@@ -55,10 +55,7 @@ pub(crate) struct Column {
 
 impl From<Vec<f64>> for Column {
     fn from(numbers: Vec<f64>) -> Self {
-        Self {
-            numbers,
-            ..Self::default()
-        }
+        Self { numbers, ..Self::default() }
     }
 }
 
@@ -69,9 +66,7 @@ impl Table {
     }
 
     /// A table of the given columns, which must differ in name and agree in length.
-    pub fn from_columns(
-        columns: impl IntoIterator<Item = (impl Into<String>, Vec<f64>)>,
-    ) -> Result<Self> {
+    pub fn from_columns(columns: impl IntoIterator<Item = (impl Into<String>, Vec<f64>)>) -> Result<Self> {
         let mut table = Self::default();
         for (name, numbers) in columns {
             table.push_column(name, numbers)?;
@@ -83,10 +78,7 @@ impl Table {
     pub fn push_column(&mut self, name: impl Into<String>, numbers: Vec<f64>) -> Result<()> {
         let name = name.into();
         if self.names.contains(&name) {
-            return Err(Error::layout(format!(
-                "two columns are named {}",
-                quoted(&name)
-            )));
+            return Err(Error::layout(format!("two columns are named {}", quoted(&name))));
         }
         if !self.columns.is_empty() && numbers.len() != self.len() {
             return Err(Error::layout(format!(
@@ -102,9 +94,7 @@ impl Table {
 
     /// The number of rows.
     pub fn len(&self) -> usize {
-        self.columns
-            .first()
-            .map_or(0, |column| column.numbers.len())
+        self.columns.first().map_or(0, |column| column.numbers.len())
     }
 
     /// Whether there are no rows.
@@ -146,9 +136,7 @@ impl Table {
     }
 
     pub(crate) fn place(&self, row: usize) -> Place {
-        self.lines
-            .get(row)
-            .map_or(Place::Row(row), |&line| Place::Line(line as usize))
+        self.lines.get(row).map_or(Place::Row(row), |&line| Place::Line(line as usize))
     }
 
     /// Names this table's file in an error.

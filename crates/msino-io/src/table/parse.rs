@@ -13,15 +13,7 @@ const BLOCK_BYTES: usize = 1 << 18;
 /// Blocks are parsed this many to a thread at a time, which bounds the memory held twice.
 const BLOCKS_PER_THREAD: usize = 8;
 /// How spreadsheets label a last row that sums up the others.
-const SUMMARIES: [&str; 7] = [
-    "Total",
-    "total",
-    "TOTAL",
-    "Grand Total",
-    "Sum",
-    "Mean",
-    "Average",
-];
+const SUMMARIES: [&str; 7] = ["Total", "total", "TOTAL", "Grand Total", "Sum", "Mean", "Average"];
 
 pub(crate) fn parse(text: &str) -> Result<Table> {
     let header = header::find(text)?;
@@ -47,34 +39,23 @@ fn split(mut text: &str) -> Vec<&str> {
     let mut blocks = Vec::new();
     while !text.is_empty() {
         let least = text.floor_char_boundary(BLOCK_BYTES);
-        let end = text[least..]
-            .find('\n')
-            .map_or(text.len(), |end| least + end + 1);
+        let end = text[least..].find('\n').map_or(text.len(), |end| least + end + 1);
         blocks.push(&text[..end]);
         text = &text[end..];
     }
     blocks
 }
 
-fn parse_blocks(
-    texts: &[&str],
-    header: &Header,
-    first_line: usize,
-) -> std::result::Result<Block, Stop> {
+fn parse_blocks(texts: &[&str], header: &Header, first_line: usize) -> std::result::Result<Block, Stop> {
     let width = header.names.len();
     let mut whole = Block::new(width, first_line);
     for round in texts.chunks(BLOCKS_PER_THREAD * rayon::current_num_threads()) {
-        let blocks = round
-            .par_iter()
-            .map(|text| Block::parse(text, header.delimiter, width));
+        let blocks = round.par_iter().map(|text| Block::parse(text, header.delimiter, width));
         for block in blocks.collect::<Vec<_>>() {
             if let (Ok(first), true) = (&block, whole.lines.capacity() == 0) {
                 whole.expect_rows(first.lines.len() * (texts.len() + texts.len() / 16));
             }
-            whole.append(block.map_err(|stop| Stop {
-                line: stop.line + whole.next_line,
-                ..stop
-            })?);
+            whole.append(block.map_err(|stop| Stop { line: stop.line + whole.next_line, ..stop })?);
         }
     }
     Ok(whole)
@@ -83,15 +64,11 @@ fn parse_blocks(
 fn check_summary(block: &Block) -> Result<()> {
     let last = block.lines.len() - 1;
     let ends_with = |word: &&str| {
-        block
-            .drafts
-            .iter()
-            .any(|draft| draft.column.numbers[last].to_bits() == text_code(word).to_bits())
+        block.drafts.iter().any(|draft| draft.column.numbers[last].to_bits() == text_code(word).to_bits())
     };
     match SUMMARIES.into_iter().find(ends_with) {
         Some(word) if last > 0 => {
-            let message =
-                format!("the last row is labelled `{word}`, so it is no sample; remove it");
+            let message = format!("the last row is labelled `{word}`, so it is no sample; remove it");
             Err(Error::format(message).at_line(block.lines[last] as usize))
         }
         _ => Ok(()),
@@ -99,42 +76,27 @@ fn check_summary(block: &Block) -> Result<()> {
 }
 
 fn assemble(header: Header, block: Block) -> Result<Table> {
-    let mut table = Table {
-        lines: block.lines,
-        ..Table::default()
-    };
+    let mut table = Table { lines: block.lines, ..Table::default() };
     if header.titled {
-        table.notes.push(format!(
-            "skipped the lines above the header on line {}",
-            header.line
-        ));
+        table.notes.push(format!("skipped the lines above the header on line {}", header.line));
     }
     if let Some(line) = header.units_line {
-        table
-            .notes
-            .push(format!("skipped line {line}, which holds no numbers"));
+        table.notes.push(format!("skipped line {line}, which holds no numbers"));
     }
     let numeric = || block.drafts.iter().filter(|draft| !draft.column.has_text);
     // Spreadsheets separate by semicolons where the comma is the decimal mark.
-    let continental =
-        header.delimiter == b';' && numeric().all(|draft| draft.point.first.is_none());
+    let continental = header.delimiter == b';' && numeric().all(|draft| draft.point.first.is_none());
     let decimal_commas =
         numeric().any(|draft| draft.comma.certain || continental && draft.comma.first.is_some());
     if decimal_commas {
-        table
-            .notes
-            .push("read commas in numbers as decimal marks".to_owned());
+        table.notes.push("read commas in numbers as decimal marks".to_owned());
     }
     for (index, (name, draft)) in header.names.into_iter().zip(block.drafts).enumerate() {
         let doubt = draft.doubt(decimal_commas);
         let mut column = draft.column;
         column.fault = column.fault.or(doubt);
         column.unnamed = name.is_empty() || name.starts_with("Unnamed: ");
-        let name = if name.is_empty() {
-            format!("column {}", index + 1)
-        } else {
-            name
-        };
+        let name = if name.is_empty() { format!("column {}", index + 1) } else { name };
         if table.names.contains(&name) {
             let message = format!("two columns are named {}", quoted(&name));
             return Err(Error::layout(message).at_line(header.line));

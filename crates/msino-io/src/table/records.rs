@@ -49,9 +49,7 @@ impl<'a> Records<'a> {
     }
 
     pub fn has_numbers(&self) -> bool {
-        self.cells
-            .iter()
-            .any(|(cell, _)| matches!(cell, Cell::Number(_) | Cell::DecimalComma(_)))
+        self.cells.iter().any(|(cell, _)| matches!(cell, Cell::Number(_) | Cell::DecimalComma(_)))
     }
 
     fn read_record(&mut self) {
@@ -115,9 +113,7 @@ impl<'a> Records<'a> {
             self.position += 1;
         }
         let text = self.text[start..self.position].trim();
-        let inside = text
-            .strip_prefix('"')
-            .and_then(|rest| rest.strip_suffix('"'));
+        let inside = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
         inside.map_or(text, str::trim)
     }
 
@@ -129,10 +125,7 @@ impl<'a> Records<'a> {
                 (self.unclosed, self.position) = (true, self.text.len());
                 return;
             };
-            self.breaks += inside[..length]
-                .iter()
-                .filter(|&&byte| byte == b'\n')
-                .count();
+            self.breaks += inside[..length].iter().filter(|&&byte| byte == b'\n').count();
             self.position += length + 2;
         }
     }

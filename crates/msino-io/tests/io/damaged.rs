@@ -44,11 +44,7 @@ fn mutate(original: &[u8], rng: &mut StdRng) -> Vec<u8> {
         let new = match rng.random_range(0..4) {
             0 => Vec::new(),
             1 => (start..end).map(|_| rng.random()).collect(),
-            2 => original[source..]
-                .iter()
-                .take(rng.random_range(1..30))
-                .copied()
-                .collect(),
+            2 => original[source..].iter().take(rng.random_range(1..30)).copied().collect(),
             _ => SPLICES.choose(rng).unwrap().to_vec(),
         };
         bytes.splice(start..end, new);
@@ -67,26 +63,11 @@ fn mutated_files_are_read_soundly_or_refused_by_name() {
         ("a.xyz", "1 2 3\n4,5,6\n7;8;9\n".into()),
         ("lh.curv", morphometry(&VALUES)),
         ("a.mgh", overlay(&VALUES)),
-        (
-            "a.gii",
-            gifti(&[
-                Array::new("NODE_INDEX", &[4.0]),
-                Array::new("SHAPE", &[7.0]),
-            ])
-            .into(),
-        ),
+        ("a.gii", gifti(&[Array::new("NODE_INDEX", &[4.0]), Array::new("SHAPE", &[7.0])]).into()),
     ]);
     let (folder, mut rng) = (tempfile::tempdir().unwrap(), StdRng::seed_from_u64(2));
-    let mesh = with_file(files[0].0, &files[0].1, |path| {
-        On::parse(path.to_str().unwrap()).unwrap()
-    });
-    let readings = [
-        Reading::default(),
-        on(On::Sphere),
-        on(On::Hyperbolic),
-        on(On::Torus),
-        on(mesh),
-    ];
+    let mesh = with_file(files[0].0, &files[0].1, |path| On::parse(path.to_str().unwrap()).unwrap());
+    let readings = [Reading::default(), on(On::Sphere), on(On::Hyperbolic), on(On::Torus), on(mesh)];
     let (mut refused, mut sampled) = (0, 0);
     for (name, original) in &files {
         let path = folder.path().join(name);
@@ -100,17 +81,12 @@ fn mutated_files_are_read_soundly_or_refused_by_name() {
                     assert!(error.file.is_some(), "{error}");
                     refused += 1;
                 }
-                Ok(Contents::Surface(surface)) => assert!(
-                    surface
-                        .vertices()
-                        .as_flattened()
-                        .iter()
-                        .all(|x| x.is_finite())
-                ),
+                Ok(Contents::Surface(surface)) => {
+                    assert!(surface.vertices().as_flattened().iter().all(|x| x.is_finite()))
+                }
                 Ok(Contents::Table(table)) => {
-                    for (samples, _) in readings
-                        .iter()
-                        .flat_map(|reading| Samples::from_table(&table, reading))
+                    for (samples, _) in
+                        readings.iter().flat_map(|reading| Samples::from_table(&table, reading))
                     {
                         samples.validate().unwrap();
                         Queries::from_table(&table, &samples.domain).ok();
@@ -120,27 +96,19 @@ fn mutated_files_are_read_soundly_or_refused_by_name() {
             }
         }
     }
-    assert!(
-        refused > rounds && sampled > rounds / 2,
-        "{refused} refused, {sampled} sampled"
-    );
+    assert!(refused > rounds && sampled > rounds / 2, "{refused} refused, {sampled} sampled");
 }
 
 #[test]
 fn a_file_cut_short_is_refused() {
-    let counted = meshes()
-        .into_iter()
-        .filter(|(name, _)| !name.to_lowercase().ends_with("obj"));
+    let counted = meshes().into_iter().filter(|(name, _)| !name.to_lowercase().ends_with("obj"));
     let values = [
         ("lh.curv", morphometry(&VALUES)),
         ("a.mgh", overlay(&VALUES)),
         ("a.gz", gzip(TABLES[0].as_bytes())),
     ];
     for (name, bytes) in counted.chain(values) {
-        assert_refused(
-            with_file(name, &bytes[..bytes.len() - 6], |path| inspect(path)),
-            &[name],
-        );
+        assert_refused(with_file(name, &bytes[..bytes.len() - 6], |path| inspect(path)), &[name]);
     }
 }
 
@@ -157,36 +125,12 @@ fn headers_that_claim_billions_are_refused() {
         ("a.ply", ply(30_000_000).into(), "cut short"),
         ("a.off", "OFF\n3 9000000000 0\n".into(), "limit"),
         ("a.stl", [&[0; 80][..], &[0xf0; 4]].concat(), "limit"),
-        (
-            "lh.white",
-            b"\xff\xff\xfea\n\n\x7f\0\0\0\0\0\0\x01".into(),
-            "limit",
-        ),
-        (
-            "lh.curv",
-            b"\xff\xff\xff\x7f\0\0\0\0\0\0\0\0\0\0\x01".into(),
-            "limit",
-        ),
-        (
-            "a.gii",
-            shape.replace("Dim0=\"5\"", "Dim0=\"5000000000\"").into(),
-            "limit",
-        ),
-        (
-            "a.gii",
-            shape.replace("Dim0=\"5\"", "Dim0=\"30000000\"").into(),
-            "limit",
-        ),
-        (
-            "a.gii",
-            shape.replace("Dim0=\"5\"", "Dim0=\"4\"").into(),
-            "4 numbers",
-        ),
-        (
-            "a.csv",
-            format!("x{}\n1\n", ",a".repeat(20_000)).into(),
-            "limit",
-        ),
+        ("lh.white", b"\xff\xff\xfea\n\n\x7f\0\0\0\0\0\0\x01".into(), "limit"),
+        ("lh.curv", b"\xff\xff\xff\x7f\0\0\0\0\0\0\0\0\0\0\x01".into(), "limit"),
+        ("a.gii", shape.replace("Dim0=\"5\"", "Dim0=\"5000000000\"").into(), "limit"),
+        ("a.gii", shape.replace("Dim0=\"5\"", "Dim0=\"30000000\"").into(), "limit"),
+        ("a.gii", shape.replace("Dim0=\"5\"", "Dim0=\"4\"").into(), "4 numbers"),
+        ("a.csv", format!("x{}\n1\n", ",a".repeat(20_000)).into(), "limit"),
     ];
     for (name, bytes, cause) in cases {
         assert_refused(with_file(name, bytes, |path| inspect(path)), &[name, cause]);
@@ -196,8 +140,5 @@ fn headers_that_claim_billions_are_refused() {
 #[test]
 fn a_compression_bomb_is_refused() {
     let three_gigabytes = gzip(&vec![b'1'; 1 << 20]).repeat(3000);
-    assert_refused(
-        with_file("a.csv.gz", three_gigabytes, |path| inspect(path)),
-        &["a.csv.gz", "expands"],
-    );
+    assert_refused(with_file("a.csv.gz", three_gigabytes, |path| inspect(path)), &["a.csv.gz", "expands"]);
 }

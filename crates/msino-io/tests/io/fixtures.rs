@@ -4,13 +4,8 @@ use std::io::Write;
 
 use base64::Engine;
 
-pub const VERTICES: [[f64; 3]; 5] = [
-    [0.0, 0.0, 0.0],
-    [1.0, 0.0, 0.0],
-    [1.0, 1.5, 0.0],
-    [0.0, 1.0, 0.0],
-    [0.5, -1.0, 0.25],
-];
+pub const VERTICES: [[f64; 3]; 5] =
+    [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [1.0, 1.5, 0.0], [0.0, 1.0, 0.0], [0.5, -1.0, 0.25]];
 pub const TRIANGLES: [[u32; 3]; 3] = [[0, 1, 2], [0, 2, 3], [1, 0, 4]];
 pub const VALUES: [f64; 5] = [2.5, 0.0, -1.0, 3.25, 0.0];
 
@@ -19,31 +14,17 @@ const VERTEX_LINES: &str = "0 0 0\n1 0 0\n1 1.5 0\n0 1 0\n0.5 -1 0.25\n";
 /// Four bytes for each number.
 fn words(numbers: &[f64], integers: bool, big: bool) -> Vec<u8> {
     let bits = |&number: &f64| {
-        if integers {
-            number as i32 as u32
-        } else {
-            (number as f32).to_bits()
-        }
+        if integers { number as i32 as u32 } else { (number as f32).to_bits() }
     };
     numbers
         .iter()
         .map(bits)
-        .flat_map(|bits| {
-            if big {
-                bits.to_be_bytes()
-            } else {
-                bits.to_le_bytes()
-            }
-        })
+        .flat_map(|bits| if big { bits.to_be_bytes() } else { bits.to_le_bytes() })
         .collect()
 }
 
 fn corners() -> Vec<f64> {
-    TRIANGLES
-        .as_flattened()
-        .iter()
-        .map(|&corner| corner.into())
-        .collect()
+    TRIANGLES.as_flattened().iter().map(|&corner| corner.into()).collect()
 }
 
 /// File names and contents.
@@ -57,20 +38,11 @@ pub fn meshes() -> Vec<(&'static str, Vec<u8>)> {
             "ply\nformat ascii 1.0\ncomment a\n{vertices}\nelement {faces}\nend_header\n{VERTEX_LINES}{lists}"
         )
     };
-    let polygons = ply(
-        "face 2\nproperty list uchar int vertex_index",
-        "4 0 1 2 3\n3 1 0 4\n",
-    );
-    let strips = ply(
-        "tristrips 1\nproperty list int int vertex_indices",
-        "12 0 1 2 -1 2 2 0 3 -1 1 0 4\n",
-    );
+    let polygons = ply("face 2\nproperty list uchar int vertex_index", "4 0 1 2 3\n3 1 0 4\n");
+    let strips = ply("tristrips 1\nproperty list int int vertex_indices", "12 0 1 2 -1 2 2 0 3 -1 1 0 4\n");
     let mut files = vec![
         ("a.obj", obj.into()),
-        (
-            "a.OBJ",
-            format!("\u{feff}{}", obj.replace('\n', "\r\n")).into(),
-        ),
+        ("a.OBJ", format!("\u{feff}{}", obj.replace('\n', "\r\n")).into()),
         ("a.off", off.replace("OFF\n# counts\n", "COFF ").into()),
         ("a.off", off.replace("OFF\n", "").into()),
         ("unnamed", off.into()),
@@ -78,17 +50,8 @@ pub fn meshes() -> Vec<(&'static str, Vec<u8>)> {
         ("a.ply", strips.into()),
         ("a.ply", binary_ply(false)),
         ("unnamed", binary_ply(true)),
-        (
-            "a.ply",
-            usual_ply(
-                &[&[0.0, 1.0, 2.0], &[0.0, 2.0, 3.0], &[1.0, 0.0, 4.0]],
-                true,
-            ),
-        ),
-        (
-            "a.ply",
-            usual_ply(&[&[0.0, 1.0, 2.0, 3.0], &[1.0, 0.0, 4.0]], false),
-        ),
+        ("a.ply", usual_ply(&[&[0.0, 1.0, 2.0], &[0.0, 2.0, 3.0], &[1.0, 0.0, 4.0]], true)),
+        ("a.ply", usual_ply(&[&[0.0, 1.0, 2.0, 3.0], &[1.0, 0.0, 4.0]], false)),
         ("a.stl", text_stl().into()),
         ("a.stl", binary_stl()),
         ("lh.white", freesurfer_surface()),
@@ -103,10 +66,7 @@ pub fn meshes() -> Vec<(&'static str, Vec<u8>)> {
                 big,
                 by_column,
             };
-            let arrays = [
-                array("TRIANGLE", &corners()),
-                array("POINTSET", VERTICES.as_flattened()),
-            ];
+            let arrays = [array("TRIANGLE", &corners()), array("POINTSET", VERTICES.as_flattened())];
             files.push(("a.surf.gii", gifti(&arrays).into()));
         }
     }
@@ -126,20 +86,8 @@ fn binary_ply(big: bool) -> Vec<u8> {
         bytes.extend([&[7, 3], &words(triangle, true, big)[..], &[1, 0, 0, 0, 0]].concat());
     }
     for [x, y, z] in VERTICES {
-        let x = if big {
-            x.to_be_bytes()
-        } else {
-            x.to_le_bytes()
-        };
-        bytes.extend(
-            [
-                &words(&[z], false, big)[..],
-                &[9, 9],
-                &x,
-                &words(&[y], false, big),
-            ]
-            .concat(),
-        );
+        let x = if big { x.to_be_bytes() } else { x.to_le_bytes() };
+        bytes.extend([&words(&[z], false, big)[..], &[9, 9], &x, &words(&[y], false, big)].concat());
     }
     bytes.extend([0; 4]);
     bytes
@@ -167,10 +115,7 @@ fn text_stl() -> String {
         let corners = triangle
             .map(|corner| VERTICES[corner as usize])
             .map(|[x, y, z]| format!("vertex {x:e} {y} {z}\n"));
-        format!(
-            "facet normal 0 0 1\n outer loop\n{} endloop\nendfacet\n",
-            corners.concat()
-        )
+        format!("facet normal 0 0 1\n outer loop\n{} endloop\nendfacet\n", corners.concat())
     };
     let [first, second, third] = TRIANGLES.map(facet);
     format!(
@@ -183,31 +128,14 @@ fn binary_stl() -> Vec<u8> {
     let mut bytes = Vec::from(format!("{:80}\x03\0\0\0", "solid, yet binary"));
     for triangle in TRIANGLES {
         let corners = triangle.map(|corner| VERTICES[corner as usize]);
-        bytes.extend(
-            [
-                &[0; 12],
-                &words(corners.as_flattened(), false, false)[..],
-                &[0; 2],
-            ]
-            .concat(),
-        );
+        bytes.extend([&[0; 12], &words(corners.as_flattened(), false, false)[..], &[0; 2]].concat());
     }
     bytes
 }
 
 fn freesurfer_surface() -> Vec<u8> {
-    let (counts, vertices) = (
-        words(&[5.0, 3.0], true, true),
-        words(VERTICES.as_flattened(), false, true),
-    );
-    [
-        &b"\xff\xff\xfecreated\n\n"[..],
-        &counts,
-        &vertices,
-        &words(&corners(), true, true),
-        b"tags",
-    ]
-    .concat()
+    let (counts, vertices) = (words(&[5.0, 3.0], true, true), words(VERTICES.as_flattened(), false, true));
+    [&b"\xff\xff\xfecreated\n\n"[..], &counts, &vertices, &words(&corners(), true, true), b"tags"].concat()
 }
 
 pub fn morphometry(values: &[f64]) -> Vec<u8> {
@@ -244,31 +172,21 @@ impl Array {
     }
 
     fn xml(&self) -> String {
-        let Self {
-            intent,
-            width,
-            encoding,
-            ..
-        } = *self;
+        let Self { intent, width, encoding, .. } = *self;
         let integers = matches!(intent, "TRIANGLE" | "NODE_INDEX");
         let step = if self.by_column { width } else { 1 };
-        let numbers: Vec<f64> = (0..step)
-            .flat_map(|start| self.numbers[start..].iter().step_by(step).copied())
-            .collect();
+        let numbers: Vec<f64> =
+            (0..step).flat_map(|start| self.numbers[start..].iter().step_by(step).copied()).collect();
         let mut bytes = words(&numbers, integers, self.big);
         if encoding == "GZipBase64Binary" {
-            let mut encoder =
-                flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::default());
+            let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::default());
             encoder.write_all(&bytes).unwrap();
             bytes = encoder.finish().unwrap();
         }
         let data: Vec<_> = match encoding {
             "ASCII" => numbers.iter().map(f64::to_string).collect(),
             "ExternalFileBinary" => Vec::new(),
-            _ => bytes
-                .chunks(12)
-                .map(|line| base64::prelude::BASE64_STANDARD.encode(line))
-                .collect(),
+            _ => bytes.chunks(12).map(|line| base64::prelude::BASE64_STANDARD.encode(line)).collect(),
         };
         format!(
             r#"<DataArray Intent="NIFTI_INTENT_{intent}" DataType="NIFTI_TYPE_{}32" ArrayIndexingOrder="{}MajorOrder"

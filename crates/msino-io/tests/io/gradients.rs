@@ -22,30 +22,13 @@ pub fn check(samples: &Samples) -> usize {
     for index in 0..samples.len() {
         let sample = samples.select(&[index]);
         let basis = basis(&sample);
-        let Samples {
-            points,
-            values,
-            gradients,
-            ..
-        } = sample;
-        for (output, value) in values
-            .into_iter()
-            .enumerate()
-            .filter(|(_, value)| !value.is_nan())
-        {
+        let Samples { points, values, gradients, .. } = sample;
+        for (output, value) in values.into_iter().enumerate().filter(|(_, value)| !value.is_nan()) {
             assert_close(&[value], &[field(&points, output)], 1e-12);
         }
-        for (slot, label) in gradients
-            .unwrap()
-            .into_iter()
-            .enumerate()
-            .filter(|(_, label)| !label.is_nan())
-        {
+        for (slot, label) in gradients.unwrap().into_iter().enumerate().filter(|(_, label)| !label.is_nan()) {
             let expected = difference(|step| {
-                let tangent: Vec<_> = basis[slot / outputs]
-                    .iter()
-                    .map(|number| number * step)
-                    .collect();
+                let tangent: Vec<_> = basis[slot / outputs].iter().map(|number| number * step).collect();
                 let mut reached = points.clone();
                 manifold.exp(&points, &tangent, &mut reached);
                 field(&reached, slot % outputs)
@@ -64,10 +47,7 @@ fn whole_gradients_are_in_the_frame_and_predictions_invert_them() {
         let columns = case.columns(&mut rng);
         let samples = case.read(columns.clone(), &["u", "v"]);
         assert!(samples.directions.is_none());
-        assert_eq!(
-            (samples.len(), check(&samples)),
-            (ROWS, ROWS * samples.domain.dimension() * 2)
-        );
+        assert_eq!((samples.len(), check(&samples)), (ROWS, ROWS * samples.domain.dimension() * 2));
 
         let table = Table::from_columns(columns.clone()).unwrap();
         let queries = Queries::from_table(&table, &samples.domain).unwrap();
@@ -89,10 +69,7 @@ fn whole_gradients_are_in_the_frame_and_predictions_invert_them() {
         }
         assert_eq!(predicted.column("laplacian_v"), table.column("v"));
         assert_close(
-            &case
-                .read(columns_of(&predicted), &["u", "v"])
-                .gradients
-                .unwrap(),
+            &case.read(columns_of(&predicted), &["u", "v"]).gradients.unwrap(),
             gradients.unwrap(),
             1e-13,
         );
@@ -105,27 +82,13 @@ fn the_derivatives_that_are_there_count_when_others_are_missing() {
     for case in cases() {
         let mut columns = case.columns(&mut rng);
         let mut given = 0;
-        for cell in columns[case.columns.len() + 2..]
-            .iter_mut()
-            .flat_map(|column| &mut column.1)
-        {
-            if rng.random_bool(0.4) {
-                *cell = f64::NAN
-            } else {
-                given += 1
-            }
+        for cell in columns[case.columns.len() + 2..].iter_mut().flat_map(|column| &mut column.1) {
+            if rng.random_bool(0.4) { *cell = f64::NAN } else { given += 1 }
         }
         let count = check(&case.read(columns, &["u", "v"]));
         // Ambient axes outnumber the tangent directions.
         let ambient = matches!(case.form, Form::OnSphere(_));
-        assert!(
-            if ambient {
-                3 * count >= 2 * given
-            } else {
-                count == given
-            },
-            "{count} of {given}"
-        );
+        assert!(if ambient { 3 * count >= 2 * given } else { count == given }, "{count} of {given}");
     }
 }
 
@@ -144,64 +107,35 @@ fn directional_derivatives_come_first_and_may_stand_beside_gradients() {
         columns.push(("du_dalong".to_owned(), directional));
         let both = case.read(columns.clone(), &["u"]);
         let dimension = both.domain.dimension();
-        assert_eq!(
-            (both.len(), check(&both)),
-            (2 * ROWS, ROWS * (dimension + 1))
-        );
-        assert_eq!(
-            both.values.iter().filter(|value| value.is_nan()).count(),
-            ROWS
-        );
+        assert_eq!((both.len(), check(&both)), (2 * ROWS, ROWS * (dimension + 1)));
+        assert_eq!(both.values.iter().filter(|value| value.is_nan()).count(), ROWS);
 
         columns.retain(|(name, _)| !name.starts_with("du_") || name == "du_dalong");
         let alone = case.read(columns, &["u"]);
         assert_eq!((alone.len(), check(&alone)), (ROWS, ROWS));
-        assert!(
-            alone
-                .gradients
-                .unwrap()
-                .iter()
-                .step_by(dimension)
-                .all(|label| !label.is_nan())
-        );
+        assert!(alone.gradients.unwrap().iter().step_by(dimension).all(|label| !label.is_nan()));
     }
 }
 
 #[test]
 fn forces_and_torques_are_minus_the_gradient_in_the_world() {
     let mut rng = StdRng::seed_from_u64(6);
-    let case = cases()
-        .into_iter()
-        .find(|case| case.columns.contains(&"tx"))
-        .unwrap();
+    let case = cases().into_iter().find(|case| case.columns.contains(&"tx")).unwrap();
     let mut columns = case.columns(&mut rng);
     columns.truncate(case.columns.len() + 1);
-    let rows: Vec<Vec<f64>> = (0..ROWS)
-        .map(|row| columns[..8].iter().map(|column| column.1[row]).collect())
-        .collect();
+    let rows: Vec<Vec<f64>> =
+        (0..ROWS).map(|row| columns[..8].iter().map(|column| column.1[row]).collect()).collect();
     for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
         let turned_in_world = |given: &[f64], step: f64| {
             let point = case.moved(given, 0, 0.0);
-            let turn =
-                So3::group_exp(&[0, 1, 2].map(|other| if other == axis { step } else { 0.0 }));
-            field(
-                &[
-                    &So3::compose(&turn, point[..9].try_into().unwrap()),
-                    &point[9..],
-                ]
-                .concat(),
-                0,
-            )
+            let turn = So3::group_exp(&[0, 1, 2].map(|other| if other == axis { step } else { 0.0 }));
+            field(&[&So3::compose(&turn, point[..9].try_into().unwrap()), &point[9..]].concat(), 0)
         };
-        let torques = rows
-            .iter()
-            .map(|given| -difference(|step| turned_in_world(given, step)));
+        let torques = rows.iter().map(|given| -difference(|step| turned_in_world(given, step)));
         columns.push((format!("torque_{name}"), torques.collect()));
         columns.push((
             format!("force_{name}"),
-            rows.iter()
-                .map(|given| -case.derivative(given, 3 + axis, 0))
-                .collect(),
+            rows.iter().map(|given| -case.derivative(given, 3 + axis, 0)).collect(),
         ));
     }
     assert_eq!(check(&case.read(columns.clone(), &[])), ROWS * 6);

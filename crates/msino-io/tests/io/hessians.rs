@@ -37,15 +37,9 @@ fn hessian(manifold: &dyn Manifold, point: &[f64], [a, b]: [&[f64]; 2], output: 
 /// Points, values and gradients, and then the Hessians' entries for axes i ≤ j.
 fn all_columns(case: &Case, rng: &mut StdRng) -> Columns {
     let mut columns = case.columns(rng);
-    let manifold = case
-        .read(columns.clone(), &VALUES)
-        .domain
-        .manifold()
-        .unwrap();
+    let manifold = case.read(columns.clone(), &VALUES).domain.manifold().unwrap();
     let site = |row: usize| {
-        let given = columns[..case.columns.len()]
-            .iter()
-            .map(|column| column.1[row]);
+        let given = columns[..case.columns.len()].iter().map(|column| column.1[row]);
         let given: Vec<_> = given.collect();
         let point = case.moved(&given, 0, 0.0);
         let velocity = |axis: usize, component: usize| {
@@ -55,11 +49,7 @@ fn all_columns(case: &Case, rng: &mut StdRng) -> Columns {
                 tangent[component]
             })
         };
-        let vector = |axis| {
-            (0..manifold.dimension())
-                .map(|component| velocity(axis, component))
-                .collect()
-        };
+        let vector = |axis| (0..manifold.dimension()).map(|component| velocity(axis, component)).collect();
         let vectors: Vec<Vec<f64>> = (0..case.axes.len()).map(vector).collect();
         (point, vectors)
     };
@@ -103,11 +93,7 @@ fn check(samples: &Samples) -> usize {
 /// The points, and the other columns with these names.
 fn keep(case: &Case, columns: &Columns, names: &[String]) -> Columns {
     let kept = |name: &String| case.columns.contains(&name.as_str()) || names.contains(name);
-    columns
-        .iter()
-        .filter(|column| kept(&column.0))
-        .cloned()
-        .collect()
+    columns.iter().filter(|column| kept(&column.0)).cloned().collect()
 }
 
 fn is_oblique(case: &Case) -> bool {
@@ -122,27 +108,19 @@ fn whole_hessians_are_in_the_frame_and_predictions_invert_them() {
         let samples = case.read(columns.clone(), &VALUES);
         let dimension = samples.domain.dimension();
         assert!(samples.directions.is_none());
-        assert_eq!(
-            (samples.len(), check(&samples)),
-            (ROWS, ROWS * dimension * (dimension + 1))
-        );
+        assert_eq!((samples.len(), check(&samples)), (ROWS, ROWS * dimension * (dimension + 1)));
 
         let table = Table::from_columns(columns.clone()).unwrap();
-        let predicted = Queries::from_table(&table, &samples.domain)
-            .unwrap()
-            .into_table(Answers {
-                names: &samples.names,
-                rotation: None,
-                values: &samples.values,
-                gradients: samples.gradients.as_deref(),
-                laplacians: Some(&samples.values),
-                hessians: samples.hessians.as_deref(),
-            });
+        let predicted = Queries::from_table(&table, &samples.domain).unwrap().into_table(Answers {
+            names: &samples.names,
+            rotation: None,
+            values: &samples.values,
+            gradients: samples.gradients.as_deref(),
+            laplacians: Some(&samples.values),
+            hessians: samples.hessians.as_deref(),
+        });
         let mut names = table.names().to_vec();
-        let first = names
-            .iter()
-            .position(|name| name.starts_with("d2"))
-            .unwrap();
+        let first = names.iter().position(|name| name.starts_with("d2")).unwrap();
         names.splice(first..first, VALUES.map(|name| format!("laplacian_{name}")));
         assert_eq!(predicted.names(), names);
         for (name, expected) in &columns {
@@ -190,10 +168,7 @@ fn one_entry_shares_its_sample_with_a_gradient_along_it_or_a_whole_one() {
         for gradient in [&[], &whole[..1], &whole] {
             let names = [gradient, &["u".to_owned(), format!("d2u_d{axis}_d{axis}")]].concat();
             let samples = case.read(keep(&case, &columns, &names), &[]);
-            assert_eq!(
-                (samples.len(), check(&samples)),
-                (ROWS, (0..ROWS).filter(usable).count())
-            );
+            assert_eq!((samples.len(), check(&samples)), (ROWS, (0..ROWS).filter(usable).count()));
             if gradient == whole {
                 assert_eq!(check_gradients(&samples), ROWS * samples.domain.dimension());
             }
@@ -231,10 +206,7 @@ fn a_directional_derivative_leaves_a_hessian_its_directions() {
         let mut directional = vec![0.0; ROWS];
         for axis in &case.axes {
             let slopes = table.column(&format!("du_d{axis}")).unwrap();
-            directional
-                .iter_mut()
-                .zip(slopes)
-                .for_each(|(sum, slope)| *sum += slope);
+            directional.iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += slope);
             columns.push((format!("along_{axis}"), vec![1.0; ROWS]));
         }
         columns.push(("du_dalong".to_owned(), directional));

@@ -8,18 +8,11 @@ use serde_json::Value;
 use crate::support::{assert_close, assert_refused, data_folder, with_file};
 
 fn numbers(list: &Value) -> Vec<f64> {
-    list.as_array()
-        .unwrap()
-        .iter()
-        .map(|number| number.as_f64().unwrap())
-        .collect()
+    list.as_array().unwrap().iter().map(|number| number.as_f64().unwrap()).collect()
 }
 
 fn range(numbers: impl Iterator<Item = f64> + Clone) -> [f64; 2] {
-    [
-        numbers.clone().fold(f64::MAX, f64::min),
-        numbers.fold(f64::MIN, f64::max),
-    ]
+    [numbers.clone().fold(f64::MAX, f64::min), numbers.fold(f64::MIN, f64::max)]
 }
 
 fn check(path: &Path, facts: &Value) {
@@ -34,10 +27,7 @@ fn check(path: &Path, facts: &Value) {
                 let found = range(vertices.iter().map(|vertex| vertex[axis]));
                 assert_eq!(found, [corners[0][axis], corners[1][axis]]);
             }
-            assert_eq!(
-                surface.triangles().len() as u64,
-                facts["triangles"].as_u64().unwrap_or(0)
-            );
+            assert_eq!(surface.triangles().len() as u64, facts["triangles"].as_u64().unwrap_or(0));
             if let Some(first) = surface.triangles().first() {
                 assert_eq!(first.map(f64::from)[..], numbers(&facts["first_triangle"]));
                 assert_close(&[surface.area() / fact("area")], &[1.0], 1e-12);
@@ -49,11 +39,7 @@ fn check(path: &Path, facts: &Value) {
             assert_eq!(values.len() as f64, fact("values"));
             assert_eq!(values[..3], numbers(&facts["first_3"]));
             assert_eq!(range(values.iter().copied()), [fact("min"), fact("max")]);
-            assert_close(
-                &[values.iter().sum::<f64>() / fact("values")],
-                &[fact("mean")],
-                1e-12,
-            );
+            assert_close(&[values.iter().sum::<f64>() / fact("values")], &[fact("mean")], 1e-12);
         }
     }
 }
@@ -64,9 +50,8 @@ fn every_mesh_and_cortex_file_matches_the_facts() {
     let facts: Value =
         serde_json::from_slice(&std::fs::read(data.join("reference/facts.json")).unwrap()).unwrap();
     let files = facts["files"].as_object().unwrap().iter();
-    let files: Vec<_> = files
-        .filter(|(name, _)| name.starts_with("meshes/") || name.starts_with("cortex/"))
-        .collect();
+    let files: Vec<_> =
+        files.filter(|(name, _)| name.starts_with("meshes/") || name.starts_with("cortex/")).collect();
     assert!(files.len() >= 19);
     for (name, facts) in files {
         println!("{name}");
@@ -79,31 +64,18 @@ fn only_thickness_leaves_out_the_medial_wall() {
     let Some(data) = data_folder() else { return };
     let on = On::parse(data.join("cortex/pial_left.gii.gz").to_str().unwrap()).unwrap();
     let read = |path: &Path, missing| {
-        let reading = Reading {
-            on: Some(on.clone()),
-            missing,
-            ..Reading::default()
-        };
+        let reading = Reading { on: Some(on.clone()), missing, ..Reading::default() };
         let (samples, lines) = Samples::from_table(&read_table(path).unwrap(), &reading).unwrap();
-        (
-            samples.len(),
-            lines.iter().any(|line| line.contains("263 zeros")),
-        )
+        (samples.len(), lines.iter().any(|line| line.contains("263 zeros")))
     };
     for name in ["cortex/thick_left.gii.gz", "cortex/lh.thickness"] {
         assert_eq!(read(&data.join(name), None), (10242 - 263, true));
         assert_eq!(read(&data.join(name), Some(f64::NAN)), (10242, false));
     }
     let renamed = std::fs::read(data.join("cortex/thick_left.gii.gz")).unwrap();
-    assert_eq!(
-        with_file("subject.gii.gz", renamed, |path| read(path, None)),
-        (10242 - 263, true)
-    );
+    assert_eq!(with_file("subject.gii.gz", renamed, |path| read(path, None)), (10242 - 263, true));
     assert_eq!(read(&data.join("cortex/lh.curv"), None), (10242, false));
-    assert_eq!(
-        read(&data.join("cortex/lh.curv"), Some(0.0)),
-        (10242 - 263, false)
-    );
+    assert_eq!(read(&data.join("cortex/lh.curv"), Some(0.0)), (10242 - 263, false));
 }
 
 #[test]
@@ -112,8 +84,5 @@ fn files_of_other_kinds_are_named() {
     for name in ["climate/t2m_gaussian.nc", "climate/nc4uvt.nc"] {
         assert_refused(inspect(data.join(name)), &[name, "NetCDF"]);
     }
-    assert_refused(
-        inspect(data.join("poses/kitti_00_poses.txt")),
-        &["no header"],
-    );
+    assert_refused(inspect(data.join("poses/kitti_00_poses.txt")), &["no header"]);
 }

@@ -18,40 +18,25 @@ fn read_mesh(path: &Path) -> TriangleMesh {
 /// The entries of a reference file, by the name of the data file.
 fn read_entries(data: &Path, name: &str) -> serde_json::Map<String, Value> {
     let bytes = std::fs::read(data.join("reference").join(name)).unwrap();
-    serde_json::from_value(serde_json::from_slice::<Value>(&bytes).unwrap()["files"].take())
-        .unwrap()
+    serde_json::from_value(serde_json::from_slice::<Value>(&bytes).unwrap()["files"].take()).unwrap()
 }
 
 /// The largest error, over the largest expected number.
 fn error(found: &[f64], expected: &[f64]) -> f64 {
     assert!(found.len() == expected.len() && found.iter().all(|number| number.is_finite()));
-    let worst = found
-        .iter()
-        .zip(expected)
-        .map(|(a, b)| (a - b).abs())
-        .fold(0.0, f64::max);
-    worst
-        / expected
-            .iter()
-            .map(|number| number.abs())
-            .fold(0.0, f64::max)
+    let worst = found.iter().zip(expected).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
+    worst / expected.iter().map(|number| number.abs()).fold(0.0, f64::max)
 }
 
 /// The largest relative error among the 20 lowest eigenvalues above zero. Zeros must be exact.
 fn spectrum_error(reference: &Value, solve: impl Fn(usize) -> Vec<f64>) -> f64 {
     let zeros = reference["zero_eigenvalues"].as_u64().unwrap() as usize;
-    let listed = reference
-        .get("lowest_20_nonzero")
-        .unwrap_or(&reference["lowest_20"]);
+    let listed = reference.get("lowest_20_nonzero").unwrap_or(&reference["lowest_20"]);
     let mut expected: Vec<f64> = serde_json::from_value(listed.clone()).unwrap();
     expected.retain(|&value| value != 0.0);
     let found = solve(zeros + expected.len());
     assert_eq!(found[..zeros], vec![0.0; zeros]);
-    let ratios: Vec<f64> = found[zeros..]
-        .iter()
-        .zip(&expected)
-        .map(|(a, b)| a / b)
-        .collect();
+    let ratios: Vec<f64> = found[zeros..].iter().zip(&expected).map(|(a, b)| a / b).collect();
     error(&ratios, &vec![1.0; expected.len()])
 }
 
@@ -65,18 +50,10 @@ fn cotangent_operators_and_gradients_match_libigl() {
 
         let text = std::fs::read_to_string(reference("cotmatrix.mtx")).unwrap();
         let entry = |line: &str| {
-            let numbers: Vec<f64> = line
-                .split_whitespace()
-                .map(|word| word.parse().unwrap())
-                .collect();
+            let numbers: Vec<f64> = line.split_whitespace().map(|word| word.parse().unwrap()).collect();
             (numbers[0] as u32 - 1, numbers[1] as u32 - 1, numbers[2])
         };
-        let entries: Vec<_> = text
-            .lines()
-            .filter(|line| !line.starts_with('%'))
-            .skip(1)
-            .map(entry)
-            .collect();
+        let entries: Vec<_> = text.lines().filter(|line| !line.starts_with('%')).skip(1).map(entry).collect();
         let size = mesh.vertices().len();
         let expected = SparseMatrix::from_triplets(size, size, &entries).unwrap();
         assert!(operator.weights().row_offsets() == expected.row_offsets());
@@ -109,39 +86,20 @@ fn every_mesh_has_the_reference_area_components_boundary_and_spectra() {
     assert!(spectra.len() >= 12);
     for (name, reference) in spectra {
         let mesh = read_mesh(&data.join(&name));
-        for (key, mass) in [
-            ("cotan_voronoi", Mass::Voronoi),
-            ("cotan_barycentric", Mass::Barycentric),
-        ] {
-            let solve = |count| {
-                mesh.cotangent_operator(mass)
-                    .eigenpairs(count)
-                    .unwrap()
-                    .values
-            };
+        for (key, mass) in [("cotan_voronoi", Mass::Voronoi), ("cotan_barycentric", Mass::Barycentric)] {
+            let solve = |count| mesh.cotangent_operator(mass).eigenpairs(count).unwrap().values;
             let error = spectrum_error(&reference[key], solve);
             assert!(error < 1e-10, "{name}: {key} is off by {error:e}");
         }
         let surface = Surface::Mesh(mesh);
-        let error = spectrum_error(&reference["robust_tufted"], |count| {
-            surface.eigenpairs(count).unwrap().values
-        });
+        let error =
+            spectrum_error(&reference["robust_tufted"], |count| surface.eigenpairs(count).unwrap().values);
         // The plate has many ties between two diagonals, and the choice moves the areas.
-        let tolerance = if name.contains("plate_holes") {
-            1e-4
-        } else {
-            1e-10
-        };
-        assert!(
-            error < tolerance,
-            "{name}: robust_tufted is off by {error:e}"
-        );
+        let tolerance = if name.contains("plate_holes") { 1e-4 } else { 1e-10 };
+        assert!(error < tolerance, "{name}: robust_tufted is off by {error:e}");
 
         let fact = |key: &str| facts[&name][key].as_f64().unwrap();
-        assert!(
-            (surface.area() / fact("area") - 1.0).abs() < 1e-12,
-            "{name}"
-        );
+        assert!((surface.area() / fact("area") - 1.0).abs() < 1e-12, "{name}");
         assert_eq!(surface.components() as f64, fact("components"), "{name}");
         // The boundaries are simple loops, with as many vertices as edges.
         let boundary = (0..surface.vertices().len()).filter(|&vertex| surface.is_boundary(vertex));
@@ -164,11 +122,7 @@ fn a_depth_scan_has_about_the_reference_spectrum_wherever_it_lies() {
     }
     let twice = scan.vertices().iter().chain(scan.vertices());
     let on_a_map = twice.map(|&[x, y, z]| [x + 6.9e5, y + 5.3e6, z]).collect();
-    let moved = Surface::new(on_a_map, vec![])
-        .unwrap()
-        .eigenpairs(20)
-        .unwrap()
-        .values;
+    let moved = Surface::new(on_a_map, vec![]).unwrap().eigenpairs(20).unwrap().values;
     assert!(error(&moved, &values) < 1e-7);
 }
 
@@ -179,10 +133,7 @@ fn a_cortex_without_its_triangles_keeps_its_spectrum() {
     for name in ["cortex/sphere_left.gii.gz", "cortex/infl_left.gii.gz"] {
         let cloud = Surface::new(read_mesh(&data.join(name)).vertices().to_vec(), vec![]).unwrap();
         let solve = |count| cloud.eigenpairs(count).unwrap().values;
-        assert!(
-            spectrum_error(&spectra[name]["cotan_voronoi"], solve) < 0.01,
-            "{name}"
-        );
+        assert!(spectrum_error(&spectra[name]["cotan_voronoi"], solve) < 0.01, "{name}");
     }
 }
 
@@ -196,10 +147,7 @@ fn heat_distances_match_potpourri3d_and_approach_the_exact_ones() {
         (Triangulation::Given, "heat_potpourri3d_plain"),
         (Triangulation::Delaunay, "heat_potpourri3d_robust"),
     ] {
-        let found = HeatMethod::new(&mesh, triangulation)
-            .unwrap()
-            .distances(&[0])
-            .unwrap();
+        let found = HeatMethod::new(&mesh, triangulation).unwrap().distances(&[0]).unwrap();
         // The reference adds 1e-6 to its Poisson matrix's diagonal, which moves it by about 1e-4.
         assert!(error_against(&found, column) < 2e-4);
         assert!(error_against(&found, "heat_libigl") < 0.02);

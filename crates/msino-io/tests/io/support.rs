@@ -8,18 +8,14 @@ use msino_io::{On, Reading, Result, Samples, Table};
 /// The folder of outside data. Without one a test returns early, except in CI.
 pub fn data_folder() -> Option<PathBuf> {
     let folder = std::env::var_os("MSINO_TEST_DATA").map(PathBuf::from);
-    assert!(
-        folder.is_some() || std::env::var_os("CI").is_none(),
-        "set MSINO_TEST_DATA in CI"
-    );
+    assert!(folder.is_some() || std::env::var_os("CI").is_none(), "set MSINO_TEST_DATA in CI");
     folder
 }
 
 #[track_caller]
 pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
-    let close = |(a, b): (&f64, &f64)| {
-        (a - b).abs() <= tolerance * (1.0 + b.abs()) || a.is_nan() && b.is_nan()
-    };
+    let close =
+        |(a, b): (&f64, &f64)| (a - b).abs() <= tolerance * (1.0 + b.abs()) || a.is_nan() && b.is_nan();
     assert!(
         found.len() == expected.len() && found.iter().zip(expected).all(close),
         "found {found:?}, expected {expected:?}"
@@ -51,21 +47,13 @@ pub fn gzip(bytes: &[u8]) -> Vec<u8> {
 
 #[track_caller]
 pub fn assert_refused<T>(result: Result<T>, words: &[&str]) {
-    let Err(error) = result else {
-        panic!("expected an error with {words:?}")
-    };
+    let Err(error) = result else { panic!("expected an error with {words:?}") };
     let message = error.to_string();
-    assert!(
-        words.iter().all(|word| message.contains(word)),
-        "{words:?} are not all in: {message}"
-    );
+    assert!(words.iter().all(|word| message.contains(word)), "{words:?} are not all in: {message}");
 }
 
 pub fn on(on: On) -> Reading {
-    Reading {
-        on: Some(on),
-        ..Reading::default()
-    }
+    Reading { on: Some(on), ..Reading::default() }
 }
 
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {

@@ -50,10 +50,7 @@ fn every_dialect_gives_the_clean_result() {
     for file in files {
         println!("{:?}", String::from_utf8_lossy(&file));
         let found = samples(&file, &Reading::default()).unwrap().0;
-        assert_eq!(
-            (&found.points, &found.values),
-            (&clean.points, &clean.values)
-        );
+        assert_eq!((&found.points, &found.values), (&clean.points, &clean.values));
     }
 }
 
@@ -66,47 +63,23 @@ fn faults_name_the_file_line_and_cause() {
         ("lat,lon,u\n1,2,3\n4,5\n", &["line 3", "3 columns", "has 2"]),
         ("lat,lon,u\n1,5,2,5,3,5\n", &["line 2", "quotes"]),
         ("lat,lon,lat\n1,2,3\n", &["line 1", "two columns", "`lat`"]),
-        (
-            "Title\r\n\r\nlat,lon,u\r\n\r\n1,2,3\r\n\r\n4,5,oops\r\n",
-            &["line 7", "`u`", "`oops`"],
-        ),
+        ("Title\r\n\r\nlat,lon,u\r\n\r\n1,2,3\r\n\r\n4,5,oops\r\n", &["line 7", "`u`", "`oops`"]),
         ("lat,lon,u\r1,2,3\r\r4,5,oops\r", &["line 4"]),
-        (
-            "lat,lon,u,note\n1,2,3,\"a\nb\"\n4,5N,6,c\n",
-            &["line 4", "`5N`"],
-        ),
-        (
-            "lat,lon,u,note\n1,2,3,\"open\n4,5,6,c\n",
-            &["line 2", "never closed"],
-        ),
+        ("lat,lon,u,note\n1,2,3,\"a\nb\"\n4,5N,6,c\n", &["line 4", "`5N`"]),
+        ("lat,lon,u,note\n1,2,3,\"open\n4,5,6,c\n", &["line 2", "never closed"]),
         ("lat,lon,u\n1,2,3 K\n", &["line 2", "`3 K`"]),
-        (
-            "lat,lon,u\n1.5,2,\"1,234\"\n",
-            &["line 2", "`1,234`", "thousands"],
-        ),
-        (
-            "lat;lon;u\n1,5;2;1.234\n",
-            &["line 2", "`1.234`", "thousands"],
-        ),
-        (
-            "lat;lon;u\n1;2;0,5\n3;4;1.234\n",
-            &["line 3", "points and commas"],
-        ),
+        ("lat,lon,u\n1.5,2,\"1,234\"\n", &["line 2", "`1,234`", "thousands"]),
+        ("lat;lon;u\n1,5;2;1.234\n", &["line 2", "`1.234`", "thousands"]),
+        ("lat;lon;u\n1;2;0,5\n3;4;1.234\n", &["line 3", "points and commas"]),
         ("lat,lon,u\n1,2,inf\n", &["line 2", "infinite"]),
         ("lat,lon,u\n1,2,3\nTotal,,3\n", &["line 3", "`Total`"]),
-        (
-            "site,lat,lon,u\na,1,2,3\nb,1,2,3\nTotal,2,4,6\n",
-            &["line 4", "`Total`"],
-        ),
+        ("site,lat,lon,u\na,1,2,3\nb,1,2,3\nTotal,2,4,6\n", &["line 4", "`Total`"]),
         ("lat,lon,u\n1,2,\n", &["`u` holds no numbers"]),
         ("PK\x03\x04", &["Spreadsheet"]),
         ("\x01\0\x02\0", &["not a text table"]),
     ];
     for (text, words) in cases {
-        assert_refused(
-            samples(text, &Reading::default()),
-            &[words, &["data.csv"]].concat(),
-        );
+        assert_refused(samples(text, &Reading::default()), &[words, &["data.csv"]].concat());
     }
     assert_refused(Table::read("no-such-file.csv"), &["no-such-file.csv"]);
 }
@@ -118,38 +91,14 @@ fn long_tables_keep_their_order_lines_and_groups() {
     for row in 0..ROWS {
         write!(text, "{row};{row},5;site {}\r\n\r\n", row % 7).unwrap();
     }
-    assert!(
-        text.len() > 16 << 20,
-        "the file must be large enough to be mapped"
-    );
-    let reading = Reading {
-        group: Some("site".into()),
-        ..crate::support::on(msino_io::On::Euclidean)
-    };
+    assert!(text.len() > 16 << 20, "the file must be large enough to be mapped");
+    let reading = Reading { group: Some("site".into()), ..crate::support::on(msino_io::On::Euclidean) };
     let found = samples(&text, &reading).unwrap().0;
-    assert!(
-        found
-            .values
-            .iter()
-            .copied()
-            .eq((0..ROWS).map(|row| row as f64 + 0.5))
-    );
-    assert!(
-        found
-            .groups
-            .unwrap()
-            .into_iter()
-            .eq((0..ROWS as u64).map(|row| row % 7))
-    );
+    assert!(found.values.iter().copied().eq((0..ROWS).map(|row| row as f64 + 0.5)));
+    assert!(found.groups.unwrap().into_iter().eq((0..ROWS as u64).map(|row| row % 7)));
     let line = format!("line {}", 2 * ROWS + 2);
-    assert_refused(
-        samples(format!("{text}1;bad;a"), &reading),
-        &[&line, "`bad`"],
-    );
-    assert_refused(
-        samples(format!("{text};1;a"), &reading),
-        &[&line, "`x1` is missing"],
-    );
+    assert_refused(samples(format!("{text}1;bad;a"), &reading), &[&line, "`bad`"]);
+    assert_refused(samples(format!("{text};1;a"), &reading), &[&line, "`x1` is missing"]);
 }
 
 #[test]
@@ -164,40 +113,18 @@ fn quoted_line_breaks_may_cross_blocks() {
 fn numbers_round_as_the_standard_library_rounds_them() {
     let mut rng = StdRng::seed_from_u64(7);
     let digits = |rng: &mut StdRng, least| -> String {
-        (0..rng.random_range(least..13))
-            .map(|_| rng.random_range('0'..='9'))
-            .collect()
+        (0..rng.random_range(least..13)).map(|_| rng.random_range('0'..='9')).collect()
     };
     let mut cells: Vec<_> = (0..50_000)
-        .map(|row| {
-            format!(
-                "{}{}.{}",
-                ["", "-"][row % 2],
-                digits(&mut rng, 0),
-                digits(&mut rng, 1)
-            )
-        })
+        .map(|row| format!("{}{}.{}", ["", "-"][row % 2], digits(&mut rng, 0), digits(&mut rng, 1)))
         .collect();
-    cells.extend(
-        [
-            "9007199254740993",
-            "18446744073709551617",
-            "-0",
-            "5.",
-            "+1.5",
-            "1e3",
-        ]
-        .map(String::from),
-    );
+    cells.extend(["9007199254740993", "18446744073709551617", "-0", "5.", "+1.5", "1e3"].map(String::from));
     let expected: Vec<f64> = cells.iter().map(|cell| cell.parse().unwrap()).collect();
     let text = format!("x;u\n1;{}", cells.join("\n1;"));
     for text in [text.replace('.', ","), text] {
         assert_close(table(text).unwrap().column("u").unwrap(), &expected, 0.0);
     }
-    assert_eq!(
-        table("vertex;u\n7;2,125\n").unwrap().column("u").unwrap(),
-        [2.125]
-    );
+    assert_eq!(table("vertex;u\n7;2,125\n").unwrap().column("u").unwrap(), [2.125]);
 }
 
 #[test]
@@ -206,8 +133,7 @@ fn written_tables_read_back_exactly() {
     let mut numbers: Vec<f64> = (0..10_000).map(|_| f64::from_bits(rng.random())).collect();
     numbers.extend([f64::NAN, 0.0, 3.0, 1e16, 1.234, f64::MIN_POSITIVE]);
     let name = "a, \"b\"";
-    let written =
-        Table::from_columns([("x", numbers.clone()), (name, vec![1.234; numbers.len()])]).unwrap();
+    let written = Table::from_columns([("x", numbers.clone()), (name, vec![1.234; numbers.len()])]).unwrap();
     let mut text = Vec::new();
     written.write_csv(&mut text).unwrap();
     let read = table(text).unwrap();
@@ -218,14 +144,8 @@ fn written_tables_read_back_exactly() {
 
 #[test]
 fn columns_must_differ_in_name_and_agree_in_length() {
-    assert_refused(
-        Table::from_columns([("a", vec![1.0]), ("a", vec![2.0])]),
-        &["two columns"],
-    );
-    assert_refused(
-        Table::from_columns([("a", vec![1.0]), ("b", vec![])]),
-        &["`b` has 0 rows"],
-    );
+    assert_refused(Table::from_columns([("a", vec![1.0]), ("a", vec![2.0])]), &["two columns"]);
+    assert_refused(Table::from_columns([("a", vec![1.0]), ("b", vec![])]), &["`b` has 0 rows"]);
 }
 
 #[test]
@@ -237,10 +157,7 @@ fn a_failed_write_leaves_the_old_file_and_nothing_else() {
         });
         assert_refused(failed, &["model", "disk full"]);
         assert_eq!(std::fs::read(path).unwrap(), b"old");
-        assert_eq!(
-            std::fs::read_dir(path.parent().unwrap()).unwrap().count(),
-            1
-        );
+        assert_eq!(std::fs::read_dir(path.parent().unwrap()).unwrap().count(), 1);
         write_atomically(path, |out| out.write_all(b"new")).unwrap();
         assert_eq!(std::fs::read(path).unwrap(), b"new");
     });

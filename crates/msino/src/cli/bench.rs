@@ -13,8 +13,7 @@ use msino::{
     geometry::{Manifold, So3, Sphere},
 };
 use msino_burn::{
-    Adam, Architecture, Channels, FusedPasses, Jet, Optimizer, SobolevLabels, SobolevLoss,
-    SobolevObjective,
+    Adam, Architecture, Channels, FusedPasses, Jet, Optimizer, SobolevLabels, SobolevLoss, SobolevObjective,
 };
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use serde::Serialize;
@@ -52,32 +51,17 @@ struct Timing {
 /// Prints a line of JSON for each workload, with or without `--json`, as the peers' script does.
 pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
     let processor = common.open(DeviceChoice::Auto)?;
-    let workloads = if arguments.workloads.is_empty() {
-        Workload::value_variants()
-    } else {
-        &arguments.workloads
-    };
-    let steps = if processor.is_gpu && !processor.is_emulated {
-        50
-    } else {
-        2
-    };
+    let workloads =
+        if arguments.workloads.is_empty() { Workload::value_variants() } else { &arguments.workloads };
+    let steps = if processor.is_gpu && !processor.is_emulated { 50 } else { 2 };
     for &workload in workloads {
-        let timing = Timing {
-            workload,
-            peer: "msino f32",
-            ms: time(workload, steps, &processor.device)?,
-        };
+        let timing = Timing { workload, peer: "msino f32", ms: time(workload, steps, &processor.device)? };
         writeln!(io::stdout(), "{}", serde_json::to_string(&timing)?)?;
     }
     Ok(())
 }
 
-fn labels<const D: usize>(
-    shape: [usize; D],
-    random: &mut ChaCha8Rng,
-    device: &Device,
-) -> Tensor<D> {
+fn labels<const D: usize>(shape: [usize; D], random: &mut ChaCha8Rng, device: &Device) -> Tensor<D> {
     let numbers = (0..shape.iter().product()).map(|_| random.random_range(-1.0f32..1.0));
     Tensor::from_data(TensorData::new(numbers.collect(), shape), device)
 }
@@ -92,38 +76,26 @@ fn time(workload: Workload, steps: usize, device: &Device) -> Result<f64> {
         Workload::Wide => (&sphere, 256, 4, 1, 65_536),
         Workload::Rotation => (&So3, 64, 3, 3, 16_384),
     };
-    let (random, channels) = (
-        &mut ChaCha8Rng::seed_from_u64(0),
-        Channels::all(manifold.dimension()),
-    );
+    let (random, channels) = (&mut ChaCha8Rng::seed_from_u64(0), Channels::all(manifold.dimension()));
     let mut points = vec![0.0; batch * manifold.point_length()];
-    points
-        .chunks_mut(manifold.point_length())
-        .for_each(|point| manifold.sample(random, point));
-    let shape = Architecture {
-        width,
-        depth,
-        ..Architecture::new(manifold.embedding_dimension(), outputs)
-    };
-    let labels = SobolevLabels::new(labels([batch, outputs], random, device))
-        .with_gradients(labels([channels.tangents, batch, outputs], random, device));
+    points.chunks_mut(manifold.point_length()).for_each(|point| manifold.sample(random, point));
+    let shape = Architecture { width, depth, ..Architecture::new(manifold.embedding_dimension(), outputs) };
+    let labels = SobolevLabels::new(labels([batch, outputs], random, device)).with_gradients(labels(
+        [channels.tangents, batch, outputs],
+        random,
+        device,
+    ));
     let objective = SobolevObjective {
         passes: FusedPasses::new(shape),
         seeds: Jet::seeds(manifold, &points, channels, device),
-        labels: SobolevLoss {
-            lambda: 0.1,
-            beta: 1e-6,
-        }
-        .targets(&labels, channels),
+        labels: SobolevLoss { lambda: 0.1, beta: 1e-6 }.targets(&labels, channels),
         sparse_terms: Vec::new(),
     };
     let mut adam = Adam::new(shape.initial_parameters(1.5, random, device), 1e-4);
     let mut run = || {
         let start = Instant::now();
         (0..steps).for_each(|_| adam.step(&objective, &objective, 1.0));
-        device
-            .sync()
-            .map(|()| start.elapsed().as_secs_f64() * 1e3 / steps as f64)
+        device.sync().map(|()| start.elapsed().as_secs_f64() * 1e3 / steps as f64)
     };
 
     run()?;

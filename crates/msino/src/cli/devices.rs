@@ -10,13 +10,8 @@ use super::Common;
 
 pub fn run(common: &Common) -> Result<()> {
     let automatic = DeviceChoice::Auto.open()?.name;
-    let processors: Vec<Processor> = Processor::gpus()
-        .into_iter()
-        .chain([Processor::cpu()])
-        .collect();
-    let default = processors
-        .iter()
-        .position(|processor| processor.name == automatic);
+    let processors: Vec<Processor> = Processor::gpus().into_iter().chain([Processor::cpu()]).collect();
+    let default = processors.iter().position(|processor| processor.name == automatic);
     let devices = processors.iter().enumerate().map(|(index, processor)| {
         (
             &processor.name,

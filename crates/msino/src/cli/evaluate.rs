@@ -8,10 +8,7 @@ use msino::{DeviceChoice, Field, On, Reading};
 use super::{Common, read_samples};
 
 #[derive(clap::Args)]
-#[command(
-    allow_negative_numbers = true,
-    after_help = "Example:\n  msino evaluate run test.csv --json"
-)]
+#[command(allow_negative_numbers = true, after_help = "Example:\n  msino evaluate run test.csv --json")]
 pub struct Arguments {
     /// A run folder, or its model.safetensors
     model: PathBuf,
@@ -29,19 +26,10 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
     let field = Field::load(arguments.model)?;
     let reading = Reading {
         on: Some(On::Domain(field.domain().clone())),
-        values: if arguments.values.is_empty() {
-            field.value_columns()
-        } else {
-            arguments.values
-        },
+        values: if arguments.values.is_empty() { field.value_columns() } else { arguments.values },
         missing: arguments.missing,
         ..Reading::default()
     };
-    eprintln!("{}:", arguments.data.display());
     let samples = read_samples(&arguments.data, &reading)?;
-    common.print(
-        &field
-            .to_device(&common.open(DeviceChoice::Auto)?.device)
-            .evaluate(&samples)?,
-    )
+    common.print(&field.to_device(&common.open(DeviceChoice::Auto)?.device).evaluate(&samples)?)
 }

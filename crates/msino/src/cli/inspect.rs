@@ -22,33 +22,21 @@ pub struct Arguments {
 pub fn run(Arguments { file, eigenvalues }: Arguments, common: &Common) -> Result<()> {
     let spectrum = |surface: Option<&Surface>| match (eigenvalues, surface) {
         (None, _) => Ok(None),
-        (Some(count), Some(surface)) => Ok(Some(
-            surface
-                .eigenpairs(count)
-                .with_context(|| file.display().to_string())?
-                .values,
-        )),
-        (Some(_), None) => bail!(
-            "{}: only a mesh or a point cloud has eigenvalues",
-            file.display()
-        ),
-    };
-    let (mut facts, eigenvalues) = if file.is_dir()
-        || file
-            .extension()
-            .is_some_and(|extension| extension == "safetensors")
-    {
-        let field = Field::load(&file)?;
-        (
-            describe_model(&field),
-            spectrum(field.domain().surface().map(|surface| &**surface))?,
-        )
-    } else {
-        match msino_io::inspect(&file)? {
-            Contents::Surface(surface) => (describe_surface(&surface), spectrum(Some(&surface))?),
-            Contents::Table(table) => (describe_table(&table), spectrum(None)?),
+        (Some(count), Some(surface)) => {
+            Ok(Some(surface.eigenpairs(count).with_context(|| file.display().to_string())?.values))
         }
+        (Some(_), None) => bail!("{}: only a mesh or a point cloud has eigenvalues", file.display()),
     };
+    let (mut facts, eigenvalues) =
+        if file.is_dir() || file.extension().is_some_and(|extension| extension == "safetensors") {
+            let field = Field::load(&file)?;
+            (describe_model(&field), spectrum(field.domain().surface().map(|surface| &**surface))?)
+        } else {
+            match msino_io::inspect(&file)? {
+                Contents::Surface(surface) => (describe_surface(&surface), spectrum(Some(&surface))?),
+                Contents::Table(table) => (describe_table(&table), spectrum(None)?),
+            }
+        };
     if let Some(eigenvalues) = eigenvalues {
         facts["eigenvalues"] = eigenvalues.into();
     }
@@ -91,16 +79,9 @@ fn statistics(numbers: &[f64]) -> Value {
 
 /// Every column's range, and at the top level that of the value column where it is clear which that is.
 fn describe_table(table: &Table) -> Value {
-    let samples = Samples::from_table(table, &Reading::default())
-        .ok()
-        .map(|read| read.0);
-    let is_point =
-        |name: &&String| ["vertex", "x", "y", "z"].contains(&name.to_lowercase().as_str());
-    let others: Vec<&String> = table
-        .names()
-        .iter()
-        .filter(|name| !is_point(name))
-        .collect();
+    let samples = Samples::from_table(table, &Reading::default()).ok().map(|read| read.0);
+    let is_point = |name: &&String| ["vertex", "x", "y", "z"].contains(&name.to_lowercase().as_str());
+    let others: Vec<&String> = table.names().iter().filter(|name| !is_point(name)).collect();
     let value = match (&samples, &others[..]) {
         (Some(samples), _) => samples.names[0].as_str(),
         (None, [only]) => only,
@@ -113,12 +94,7 @@ fn describe_table(table: &Table) -> Value {
     facts["columns"] = table
         .names()
         .iter()
-        .map(|name| {
-            (
-                name.clone(),
-                table.column(name).map_or("text".into(), statistics),
-            )
-        })
+        .map(|name| (name.clone(), table.column(name).map_or("text".into(), statistics)))
         .collect();
     facts
 }

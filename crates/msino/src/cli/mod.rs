@@ -1,6 +1,7 @@
 //! The subcommands, one to a file.
 
 mod bench;
+mod data_options;
 mod devices;
 mod evaluate;
 mod fit;
@@ -89,9 +90,7 @@ impl Common {
                     writeln!(
                         out,
                         "{name}: {}",
-                        value
-                            .as_str()
-                            .map_or_else(|| value.to_string(), str::to_owned)
+                        value.as_str().map_or_else(|| value.to_string(), str::to_owned)
                     )?;
                 }
             }
@@ -103,6 +102,7 @@ impl Common {
 
 /// Reads labelled samples, and says what each column was taken for.
 fn read_samples(path: &std::path::Path, reading: &Reading) -> Result<Samples> {
+    eprintln!("{}:", path.display());
     let (samples, roles) = Samples::from_table(&msino::read_table(path)?, reading)?;
     roles.iter().for_each(|role| eprintln!("  {role}"));
     Ok(samples)
@@ -110,7 +110,5 @@ fn read_samples(path: &std::path::Path, reading: &Reading) -> Result<Samples> {
 
 /// Whether the reader of our output has left, as `head` does.
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

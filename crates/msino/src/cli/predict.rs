@@ -32,52 +32,19 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
-    let Arguments {
-        model,
-        points,
-        gradient,
-        laplacian,
-        hessian,
-        out,
-    } = arguments;
+    let Arguments { model, points, gradient, laplacian, hessian, out } = arguments;
     if let Some(out) = &out {
-        let is_csv = out
-            .extension()
-            .is_none_or(|extension| extension.eq_ignore_ascii_case("csv"));
-        ensure!(
-            is_csv,
-            "{}: predictions are written as CSV, so the name must end in .csv",
-            out.display()
-        );
-        let is_input = out
-            .canonicalize()
-            .is_ok_and(|out| points.canonicalize().is_ok_and(|points| points == out));
-        ensure!(
-            !is_input,
-            "{}: the predictions would replace their own input",
-            out.display()
-        );
+        let is_csv = out.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("csv"));
+        ensure!(is_csv, "{}: predictions are written as CSV, so the name must end in .csv", out.display());
+        let is_input =
+            out.canonicalize().is_ok_and(|out| points.canonicalize().is_ok_and(|points| points == out));
+        ensure!(!is_input, "{}: the predictions would replace their own input", out.display());
     }
     let (field, points) = (Field::load(model)?, msino::read_table(points)?);
     let field = field.to_device(&common.open(DeviceChoice::Auto)?.device);
-    let table = field.predict_table(
-        &points,
-        Derivatives {
-            gradient,
-            laplacian,
-            hessian,
-        },
-    )?;
-    let far = table
-        .column("extrapolated")
-        .unwrap_or_default()
-        .iter()
-        .filter(|&&flag| flag > 0.0)
-        .count();
-    eprintln!(
-        "{far} of {} points are extrapolated: far from all training data",
-        table.len()
-    );
+    let table = field.predict_table(&points, Derivatives { gradient, laplacian, hessian })?;
+    let far = table.column("extrapolated").unwrap_or_default().iter().filter(|&&flag| flag > 0.0).count();
+    eprintln!("{far} of {} points are extrapolated: far from all training data", table.len());
     match out {
         Some(out) => msino_io::write_atomically(out, |file| table.write_csv(file))?,
         None if common.json => common.print(&columns(&table))?,
@@ -91,9 +58,5 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
 }
 
 fn columns(table: &Table) -> serde_json::Map<String, serde_json::Value> {
-    table
-        .names()
-        .iter()
-        .map(|name| (name.clone(), table.column(name).into()))
-        .collect()
+    table.names().iter().map(|name| (name.clone(), table.column(name).into())).collect()
 }

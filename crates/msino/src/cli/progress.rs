@@ -9,11 +9,9 @@ pub struct Progress(ProgressBar);
 
 impl Progress {
     pub fn new() -> Self {
-        let style = ProgressStyle::with_template("{elapsed:>4} {bar:24} {wide_msg}")
-            .expect("a valid template");
-        let bar = ProgressBar::new(LENGTH)
-            .with_style(style)
-            .with_message("choosing settings");
+        let style =
+            ProgressStyle::with_template("{elapsed:>4} {bar:24} {wide_msg}").expect("a valid template");
+        let bar = ProgressBar::new(LENGTH).with_style(style).with_message("choosing settings");
         bar.enable_steady_tick(std::time::Duration::from_millis(500));
         Self(bar)
     }

@@ -10,6 +10,8 @@ use anyhow::{Context, Result};
 use msino::{Activation, Cap, EncodingChoice, Lambda, OptimizerKind, Schedule, Settings};
 use serde::{Deserialize, de::IntoDeserializer};
 
+use super::data_options::DataOptions;
+
 /// A number, or `auto`.
 #[derive(Clone, Copy)]
 struct Auto(Option<f64>);
@@ -85,32 +87,31 @@ pub struct Tuning {
     no_gradient_check: bool,
 }
 
-fn read_config(path: &Path) -> Result<Settings> {
-    #[derive(Deserialize)]
-    struct Summary {
-        settings: Settings,
-    }
+/// What `--config` gives.
+#[derive(Default, Deserialize)]
+pub struct Config {
+    pub settings: Settings,
+    #[serde(default)]
+    pub data: DataOptions,
+}
+
+fn read_config(path: &Path) -> Result<Config> {
     let text = fs::read_to_string(path)?;
-    if path
-        .extension()
-        .is_some_and(|extension| extension == "json")
-    {
-        return Ok(serde_json::from_str::<Summary>(&text)?.settings);
+    if path.extension().is_some_and(|extension| extension == "json") {
+        return Ok(serde_json::from_str(&text)?);
     }
-    Ok(toml::from_str(&text)?)
+    Ok(Config { settings: toml::from_str(&text)?, ..Config::default() })
 }
 
 impl Tuning {
-    /// The flags over the configuration file over the defaults.
-    pub fn settings(&self) -> Result<Settings> {
+    pub fn config(&self) -> Result<Config> {
         let read = |path: &PathBuf| read_config(path).with_context(|| path.display().to_string());
-        let base = self
-            .config
-            .as_ref()
-            .map(read)
-            .transpose()?
-            .unwrap_or_default();
-        Ok(Settings {
+        Ok(self.config.as_ref().map(read).transpose()?.unwrap_or_default())
+    }
+
+    /// These flags, with `base` for those that were not given.
+    pub fn over(&self, base: Settings) -> Settings {
+        Settings {
             max_time: self.max_time.or(base.max_time),
             max_steps: self.max_steps.or(base.max_steps),
             seed: self.seed.unwrap_or(base.seed),
@@ -129,6 +130,6 @@ impl Tuning {
             learning_rate: self.learning_rate.unwrap_or(base.learning_rate),
             check_gradients: base.check_gradients && !self.no_gradient_check,
             ..base
-        })
+        }
     }
 }

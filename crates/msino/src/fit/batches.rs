@@ -44,12 +44,7 @@ fn gather(
 impl<'a> Seeded<'a> {
     /// Makes seeds only as they are asked for.
     pub fn lazy(labelled: &'a Labelled<'a>, inputs: Inputs, channels: Channels) -> Self {
-        Self {
-            labelled,
-            inputs,
-            channels,
-            kept: None,
-        }
+        Self { labelled, inputs, channels, kept: None }
     }
 
     /// Makes all seeds now, unless they are too many to keep.
@@ -65,20 +60,14 @@ impl<'a> Seeded<'a> {
     fn make_seeds(&self, rows: &[usize]) -> Vec<f32> {
         let size = self.channels.count() * self.inputs.width();
         let mut seeds = vec![0.0; rows.len() * size];
-        seeds
-            .par_chunks_mut(size)
-            .zip(rows)
-            .with_min_len(256)
-            .for_each_init(
-                || self.inputs.seeder(),
-                |seeder, (seeds, &row)| {
-                    let basis = Basis {
-                        vectors: self.labelled.basis(row),
-                        lengths: &self.inputs.scaling.lengths,
-                    };
-                    seeder.write(self.labelled.point(row), basis, seeds);
-                },
-            );
+        seeds.par_chunks_mut(size).zip(rows).with_min_len(256).for_each_init(
+            || self.inputs.seeder(),
+            |seeder, (seeds, &row)| {
+                let basis =
+                    Basis { vectors: self.labelled.basis(row), lengths: &self.inputs.scaling.lengths };
+                seeder.write(self.labelled.point(row), basis, seeds);
+            },
+        );
         seeds
     }
 
@@ -102,11 +91,7 @@ impl<'a> Seeded<'a> {
             [count, outputs],
             device,
         ))
-        .with_weights(upload(
-            gather(&labelled.weights, 1, 1, picked.clone()),
-            [count],
-            device,
-        ));
+        .with_weights(upload(gather(&labelled.weights, 1, 1, picked.clone()), [count], device));
         if let (Some(gradients), tangents @ 1..) = (&labelled.gradients, self.channels.tangents) {
             labels = labels.with_gradients(upload(
                 gather(gradients, tangents, outputs, picked.clone()),
@@ -123,10 +108,7 @@ impl<'a> Seeded<'a> {
         }
         SobolevObjective {
             passes,
-            seeds: Jet::new(
-                upload(seeds, [channels, count, width], device),
-                self.channels,
-            ),
+            seeds: Jet::new(upload(seeds, [channels, count, width], device), self.channels),
             labels: loss.targets(&labels, self.channels),
             sparse_terms: Vec::new(),
         }

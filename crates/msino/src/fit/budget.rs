@@ -70,11 +70,7 @@ impl Budget {
 
     /// The share of the budget that is spent.
     pub fn fraction(&self, step: usize) -> f64 {
-        let time_share = if self.set_by_clock {
-            0.0
-        } else {
-            self.time_share()
-        };
+        let time_share = if self.set_by_clock { 0.0 } else { self.time_share() };
         time_share.max(step as f64 / self.steps as f64).min(1.0)
     }
 
@@ -87,13 +83,11 @@ impl Budget {
             (self.steps, self.set_by_clock) = (steps_steady_until(step), true);
         }
         let is_late = step > 0 && self.clock.seconds() >= self.deadline;
-        (step >= self.steps || is_late).then_some(
-            match (self.set_by_clock || is_late, self.is_shared) {
-                (true, _) => StopReason::MaxTime,
-                (_, true) => StopReason::EarlyStopping,
-                _ => StopReason::MaxSteps,
-            },
-        )
+        (step >= self.steps || is_late).then_some(match (self.set_by_clock || is_late, self.is_shared) {
+            (true, _) => StopReason::MaxTime,
+            (_, true) => StopReason::EarlyStopping,
+            _ => StopReason::MaxSteps,
+        })
     }
 
     /// Starts the late decay now, if that leaves room for a few more networks, but not for many.
@@ -112,9 +106,9 @@ impl Budget {
     pub fn rate(&self, schedule: Schedule, step: usize) -> f64 {
         match schedule {
             Schedule::Auto | Schedule::Constant => 1.0,
-            Schedule::Late => ((self.steps - step) as f64
-                / (self.steps - self.steps * STEADY_TENTHS / 10) as f64)
-                .min(1.0),
+            Schedule::Late => {
+                ((self.steps - step) as f64 / (self.steps - self.steps * STEADY_TENTHS / 10) as f64).min(1.0)
+            }
             Schedule::Cosine => 0.5 + 0.5 * (PI * self.fraction(step)).cos(),
             Schedule::Inverse => 100.0 / (100.0 + step as f64),
         }

@@ -12,7 +12,7 @@ use super::{
     problem::{Problem, Recipe},
     run::Run,
 };
-use crate::{Derivatives, Error, Field, Prediction, Result, Scores, Settings, device::download};
+use crate::{Derivatives, Error, Field, Prediction, Result, Schedule, Scores, Settings, device::download};
 
 /// The most networks without a time limit, and with one.
 const MOST_NETWORKS: [usize; 2] = [8, 16];
@@ -21,6 +21,8 @@ const NEARLY_EXACT: f64 = 1e-4;
 /// Later networks get this multiple of the mean best step so far, and at least this many steps.
 const STEP_MARGIN: f64 = 1.3;
 const LEAST_STEPS: usize = 400;
+/// The diagnostics take about as long as this many steps.
+const DIAGNOSTIC_STEPS: f64 = 40.0;
 /// The shares of the time limit at which steps should end, and at which everything must.
 const STEPS_END: f64 = 0.94;
 const DEADLINE: f64 = 0.98;
@@ -29,7 +31,7 @@ pub(super) struct Ensemble {
     parameters: Vec<Vec<f32>>,
     summaries: Vec<NetworkSummary>,
     metrics: Vec<Metrics>,
-    diagnostics: Diagnostics,
+    diagnostics: Option<Diagnostics>,
     /// The limit on steps under which the first network trains the same way again.
     replay_steps: usize,
 }
@@ -40,44 +42,41 @@ pub(super) fn train(
     clock: Clock,
     observe: &mut dyn FnMut(Event),
 ) -> Result<Ensemble> {
-    let (settings, most_steps, began) = (
-        problem.settings,
-        problem.most_steps(recipe),
-        clock.seconds(),
-    );
+    let (settings, most_steps, began) = (problem.settings, problem.most_steps(recipe), clock.seconds());
     let mut metrics = Vec::new();
-    let mut train_one = |recipe: &Recipe,
-                         network: usize,
-                         budget: &mut Budget,
-                         tries_newton: bool| {
+    let mut train_one = |recipe: &Recipe, network: usize, budget: &mut Budget, tries_newton: bool| {
         let mut run = Run::new(problem, recipe, network)?;
         let reason = run.train(budget, clock, &mut |row, fraction| {
-            observe(Event::Step {
-                metrics: &row,
-                fraction,
-            });
+            observe(Event::Step { metrics: &row, fraction });
             metrics.push(row);
         })?;
         if tries_newton {
             run.finish(clock, clock.at(DEADLINE))?;
         }
-        if !run.best.error.is_finite() {
-            return Err(Error::Settings("training diverged from its first steps; use the `metric` optimiser or a lower learning rate".into()));
+        let summary = run.summary(reason);
+        if !run.best.error.is_finite()
+            || (summary.rejected_steps >= summary.steps && summary.validation_error > 0.0)
+        {
+            return Err(Error::Settings(
+                "no step could be taken; lower lambda, beta, the frequency or the learning rate".into(),
+            ));
         }
-        Ok((
-            download(run.best.parameters.clone())?,
-            run.summary(reason),
-            run,
-        ))
+        Ok((download(run.best.parameters.clone())?, summary, run))
     };
 
     let target = began + (clock.at(STEPS_END) - began) / settings.networks.unwrap_or(1) as f64;
     let mut budget = Budget::new(clock, most_steps, target, clock.at(DEADLINE));
     budget.may_share = settings.networks.is_none() && problem.is_validated();
     let (parameters, first, mut run) = train_one(recipe, 0, &mut budget, true)?;
-    let replay_steps = budget.steps.min(steps_steady_until(first.steps));
+    // A cosine depends on the planned steps from its start; the other schedules only near their end.
+    let replay_steps = if run.schedule() == Schedule::Cosine {
+        budget.steps
+    } else {
+        budget.steps.min(steps_steady_until(first.steps))
+    };
     let seconds_per_step = (clock.seconds() - began) / first.steps as f64;
-    let diagnostics = run.diagnostics();
+    let has_time = clock.seconds() + DIAGNOSTIC_STEPS * seconds_per_step <= clock.at(1.0);
+    let diagnostics = has_time.then(|| run.diagnostics());
     let mut later = recipe.clone();
     later.loss.lambda = run.best.lambda;
     drop(run);
@@ -86,19 +85,11 @@ pub(super) fn train(
         && problem.is_validated()
         && first.validation_error > NEARLY_EXACT;
     let (mut parameters, mut summaries) = (vec![parameters], vec![first]);
-    for network in 1..settings.networks.unwrap_or(if wants_more {
-        MOST_NETWORKS[usize::from(settings.max_time.is_some())]
-    } else {
-        1
-    }) {
-        let mean_best = summaries
-            .iter()
-            .map(|summary| summary.best_step)
-            .sum::<usize>() as f64
-            / network as f64;
-        let steps = ((STEP_MARGIN * mean_best) as usize)
-            .max(LEAST_STEPS)
-            .min(replay_steps);
+    let most_networks = if wants_more { MOST_NETWORKS[usize::from(settings.max_time.is_some())] } else { 1 };
+    for network in 1..settings.networks.unwrap_or(most_networks) {
+        let mean_best =
+            summaries.iter().map(|summary| summary.best_step).sum::<usize>() as f64 / network as f64;
+        let steps = ((STEP_MARGIN * mean_best) as usize).max(LEAST_STEPS).min(replay_steps);
         let taken: usize = summaries.iter().map(|summary| summary.steps).sum();
         let fits = taken + steps <= most_steps
             && clock.seconds() + steps as f64 * seconds_per_step <= clock.at(DEADLINE);
@@ -106,8 +97,7 @@ pub(super) fn train(
             break;
         }
         let mut budget = Budget::new(clock, steps, f64::INFINITY, clock.at(DEADLINE));
-        let (trained, summary, _) =
-            train_one(&later, network, &mut budget, summaries[0].newton_steps > 0)?;
+        let (trained, summary, _) = train_one(&later, network, &mut budget, summaries[0].newton_steps > 0)?;
         // A network that the clock cut off would spoil the mean.
         if summary.stop_reason == StopReason::MaxTime {
             break;
@@ -115,24 +105,14 @@ pub(super) fn train(
         parameters.push(trained);
         summaries.push(summary);
     }
-    Ok(Ensemble {
-        parameters,
-        summaries,
-        metrics,
-        diagnostics,
-        replay_steps,
-    })
+    Ok(Ensemble { parameters, summaries, metrics, diagnostics, replay_steps })
 }
 
 /// Where the labelled samples lay.
 fn coverage(problem: &Problem, recipe: &Recipe) -> Result<Coverage> {
     let (domain, mut rows) = (problem.domain(), problem.folds.rows().to_vec());
     rows.sort_unstable();
-    let points: Vec<f64> = rows
-        .into_iter()
-        .flat_map(|row| problem.labelled.point(row))
-        .copied()
-        .collect();
+    let points: Vec<f64> = rows.into_iter().flat_map(|row| problem.labelled.point(row)).copied().collect();
     // Every factor after the first is a translation or time.
     let curved = usize::from(!matches!(domain.space(), Domain::Euclidean(_)));
     let factors = domain
@@ -188,38 +168,23 @@ impl Ensemble {
             trials,
             seconds: clock.seconds(),
         };
-        Ok(Fit {
-            field,
-            summary,
-            metrics: self.metrics,
-        })
+        Ok(Fit { field, summary, metrics: self.metrics })
     }
 
     /// Each network's errors on its own fold, pooled.
     fn held_back_scores(&self, problem: &Problem, field: &Field) -> Result<Option<Scores>> {
         let samples = problem.labelled.samples;
-        let derivatives = Derivatives {
-            gradient: samples.gradients.is_some(),
-            ..Derivatives::NONE
-        };
+        let derivatives = Derivatives { gradient: samples.gradients.is_some(), ..Derivatives::NONE };
         let (mut rows, mut values, mut gradients) = (Vec::new(), Vec::new(), Vec::new());
         for (network, parameters) in self.parameters.iter().enumerate().take(problem.folds.len()) {
             let held = problem.folds.split(network).1;
-            let prediction = Field {
-                parameters: parameters.clone(),
-                ..field.clone()
-            }
-            .predict(&samples.select(&held).points, derivatives)?;
+            let prediction = Field { parameters: parameters.clone(), ..field.clone() }
+                .predict(&samples.select(&held).points, derivatives)?;
             rows.extend(held);
             values.extend(prediction.values);
             gradients.extend(prediction.gradients.into_iter().flatten());
         }
-        let pooled = Prediction {
-            values,
-            gradients: Some(gradients),
-            laplacians: None,
-            hessians: None,
-        };
+        let pooled = Prediction { values, gradients: Some(gradients), laplacians: None, hessians: None };
         Ok((!rows.is_empty()).then(|| Scores::new(&samples.select(&rows), &pooled)))
     }
 }

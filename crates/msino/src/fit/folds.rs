@@ -6,12 +6,14 @@ use msino_geometry::Embedding;
 use msino_io::Samples;
 use rand::{Rng, seq::SliceRandom};
 
-use crate::scores::counts;
+use crate::scores::{counts, has_label};
 
 /// Fewer samples than this are all needed for training.
 const FEWEST_TO_SPLIT: usize = 16;
 /// More than this would not sharpen the estimate.
 const MOST_HELD_BACK: usize = 16384;
+/// Fewer values than this, among mostly derivatives, are anchors that must all train.
+const FEWEST_VALUES: usize = 80;
 
 /// Sets of rows that must stay on one side, merged as they meet.
 struct Units(Vec<usize>);
@@ -28,10 +30,7 @@ impl Units {
     fn join_equal(&mut self, keys: impl Iterator<Item = u64>) {
         let mut first_rows = HashMap::new();
         for (row, key) in keys.enumerate() {
-            let (own, first) = (
-                self.root(row),
-                self.root(*first_rows.entry(key).or_insert(row)),
-            );
+            let (own, first) = (self.root(row), self.root(*first_rows.entry(key).or_insert(row)));
             self.0[own] = first;
         }
     }
@@ -49,40 +48,42 @@ pub(super) struct Folds {
 
 impl Folds {
     pub fn new(samples: &Samples, fraction: Option<f64>, random: &mut dyn Rng) -> Self {
-        let mut rows: Vec<usize> = (0..samples.len())
-            .filter(|&row| counts(samples, row))
-            .collect();
+        let mut rows: Vec<usize> = (0..samples.len()).filter(|&row| counts(samples, row)).collect();
         rows.shuffle(random);
-        let wanted = match (fraction, rows.len()) {
+        let has_value = |row: usize| has_label(samples, &samples.values, row);
+        let values = rows.iter().filter(|&&row| has_value(row)).count();
+        let are_anchors = values < FEWEST_VALUES && 2 * values < rows.len();
+        // Only values and gradients can judge a fit.
+        let can_judge = |&row: &usize| match has_value(row) {
+            true => !are_anchors,
+            false => samples.gradients.as_ref().is_some_and(|labels| has_label(samples, labels, row)),
+        };
+        let judges: Vec<usize> = rows.iter().copied().filter(can_judge).collect();
+        let wanted = match (fraction, judges.len()) {
             (Some(fraction), count) => (fraction * count as f64).ceil() as usize,
             (None, ..FEWEST_TO_SPLIT) => 0,
             (None, count) => (count / 16).max(count.min(1000) / 5).min(MOST_HELD_BACK),
         };
         let mut folds = vec![None; samples.len()];
         if wanted == 0 {
-            return Self {
-                rows,
-                folds,
-                count: 0,
-            };
+            return Self { rows, folds, count: 0 };
         }
 
         let mut units = Units((0..samples.len()).collect());
-        units.join_equal(
-            samples
-                .points
-                .chunks(samples.domain.point_length())
-                .map(point_key),
-        );
+        units.join_equal(point_keys(samples));
         units.join_equal(samples.groups.iter().flatten().copied());
         let roots: Vec<usize> = (0..samples.len()).map(|row| units.root(row)).collect();
         let mut sizes = vec![0; samples.len()];
-        rows.iter().for_each(|&row| sizes[roots[row]] += 1);
+        judges.iter().for_each(|&row| sizes[roots[row]] += 1);
+        // An anchor makes its unit too large for any fold.
+        rows.iter()
+            .filter(|&&row| are_anchors && has_value(row))
+            .for_each(|&row| sizes[roots[row]] = rows.len());
 
         // A fold must leave at least half of the intended training rows.
-        let most = (rows.len() + wanted - 1) / 2;
+        let most = (judges.len() + wanted - 1) / 2;
         let (mut count, mut filled) = (0, 0);
-        for root in rows.iter().map(|&row| roots[row]) {
+        for root in judges.iter().map(|&row| roots[row]) {
             if folds[root].is_none() && filled + sizes[root] <= most {
                 (folds[root], filled) = (Some(count as u32), filled + sizes[root]);
                 if filled >= wanted {
@@ -91,11 +92,7 @@ impl Folds {
             }
         }
         let folds = roots.iter().map(|&root| folds[root]).collect();
-        Self {
-            rows,
-            folds,
-            count: count.max(usize::from(filled > 0)),
-        }
+        Self { rows, folds, count: count.max(usize::from(filled > 0)) }
     }
 
     /// The number of folds, which is zero if no rows can be held back.
@@ -111,18 +108,23 @@ impl Folds {
     /// The training rows and the held-back rows of a network.
     pub fn split(&self, network: usize) -> (Vec<usize>, Vec<usize>) {
         let held = network.checked_rem(self.count).map(|fold| fold as u32);
-        self.rows
-            .iter()
-            .partition(|&&row| held.is_none() || self.folds[row] != held)
+        self.rows.iter().partition(|&&row| held.is_none() || self.folds[row] != held)
     }
 }
 
 /// Equal for points that differ only by rounding, such as a pole at several longitudes.
-fn point_key(point: &[f64]) -> u64 {
-    let rounded = |number: &f64| ((number * 1e12).round() + 0.0).to_bits();
-    point.iter().map(rounded).fold(0, |key: u64, bits| {
-        (key ^ bits ^ (bits >> 32))
-            .wrapping_mul(0x9E37_79B9_7F4A_7C15)
-            .rotate_left(29)
+fn point_keys(samples: &Samples) -> impl Iterator<Item = u64> {
+    let length = samples.domain.point_length();
+    let size = |column: usize| {
+        samples.points[column..]
+            .iter()
+            .step_by(length)
+            .fold(f64::MIN_POSITIVE, |size, number| number.abs().max(size))
+    };
+    let sizes: Vec<f64> = (0..length).map(size).collect();
+    samples.points.chunks(length).map(move |point| {
+        let rounded =
+            point.iter().zip(&sizes).map(|(number, size)| (number / size * 1e13).round() as i64 as u64);
+        rounded.fold(0, |key: u64, bits| (key ^ bits).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29))
     })
 }

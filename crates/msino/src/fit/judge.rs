@@ -1,5 +1,7 @@
 //! Scoring parameters on the validation samples.
 
+use std::rc::Rc;
+
 use burn::tensor::Tensor;
 use msino_burn::{Channels, FusedPasses, Objective, Passes, SobolevLoss};
 use msino_geometry::Embedding;
@@ -7,6 +9,7 @@ use msino_geometry::Embedding;
 use super::{
     batches::{BatchObjective, Seeded},
     problem::{Problem, Recipe},
+    source::Source,
 };
 use crate::{Result, device::download};
 
@@ -28,110 +31,87 @@ impl Errors {
     }
 }
 
-pub(super) struct Judge {
-    chunks: Vec<BatchObjective>,
-    /// What the value and gradient terms add up to when every error is one.
-    total_weights: [f64; 2],
+pub(super) enum Judge {
+    Validation {
+        chunks: Vec<BatchObjective>,
+        /// What the value and gradient terms add up to when every error is one.
+        total_weights: [f64; 2],
+        /// A constant would fit such values perfectly, so the gradients' error counts as theirs.
+        has_constant_values: bool,
+    },
+    /// Without validation samples, the whole loss on a fixed batch stands in for the values' error.
+    Training(Rc<dyn Objective>),
 }
 
 impl Judge {
-    /// Judges on the user's validation samples, else on `held`, else on `training`.
-    pub fn new(
-        problem: &Problem,
-        recipe: &Recipe,
-        training: &[usize],
-        held: &[usize],
-    ) -> Result<Self> {
+    /// Judges on the user's validation samples, else on `held`, else on the source's.
+    pub fn new(problem: &Problem, recipe: &Recipe, held: &[usize], source: &mut Source) -> Result<Self> {
         let (labelled, rows) = match (problem.validation, held) {
             (Some(validation), _) => (validation, Vec::from_iter(0..validation.len())),
-            (None, []) => (
-                problem.labelled,
-                training.iter().copied().take(JUDGED_AT_ONCE).collect(),
-            ),
+            (None, []) => return Ok(Self::Training(source.sample(JUDGED_AT_ONCE).objective)),
             (None, held) => (problem.labelled, held.to_vec()),
         };
-        let channels = Channels::gradient(if labelled.gradients.is_some() {
-            problem.domain().dimension()
-        } else {
-            0
-        });
+        let channels =
+            Channels::gradient(if labelled.gradients.is_some() { problem.domain().dimension() } else { 0 });
         let (seeded, passes) = (
             Seeded::lazy(labelled, problem.inputs(recipe), channels),
             FusedPasses::new(problem.architecture(recipe)),
         );
-        let mut judge = Self {
-            chunks: Vec::new(),
-            total_weights: [0.0; 2],
-        };
+        let (mut chunks, mut total_weights) = (Vec::new(), [0.0; 2]);
         for rows in rows.chunks(JUDGED_AT_ONCE) {
-            let mut chunk = seeded.objective(
-                rows,
-                passes,
-                SobolevLoss {
-                    lambda: 1.0,
-                    beta: 0.0,
-                },
-                &problem.device,
-            );
+            let mut chunk =
+                seeded.objective(rows, passes, SobolevLoss { lambda: 1.0, beta: 0.0 }, &problem.device);
             chunk.labels.weights = chunk.labels.weights * rows.len() as f64;
             let weights = download(chunk.labels.weights.clone())?;
             for (channel, weights) in weights.chunks(weights.len() / channels.count()).enumerate() {
-                judge.total_weights[channel.min(1)] +=
-                    weights.iter().copied().map(f64::from).sum::<f64>();
+                total_weights[channel.min(1)] += weights.iter().copied().map(f64::from).sum::<f64>();
             }
-            judge.chunks.push(chunk);
+            chunks.push(chunk);
         }
-        Ok(judge)
+        Ok(Self::Validation {
+            chunks,
+            total_weights,
+            has_constant_values: problem.labelled.has_constant_values(),
+        })
     }
 
     pub fn errors(&self, parameters: &Tensor<1>) -> Result<Errors> {
-        let terms = self
-            .chunks
-            .iter()
-            .map(|chunk| chunk.terms(parameters))
-            .reduce(Tensor::add)
-            .expect("there are samples to judge on");
-        let terms: Vec<f64> = download(terms)?.into_iter().map(f64::from).collect();
+        let sum = |terms: &[f32]| terms.iter().copied().map(f64::from).sum::<f64>();
         let mean = |sum: f64, weight: f64| {
-            (weight > 0.0).then_some(if sum.is_nan() {
-                f64::INFINITY
-            } else {
-                sum / weight
-            })
+            (weight > 0.0).then_some(if sum.is_nan() { f64::INFINITY } else { sum / weight })
         };
-        Ok(Errors {
-            value: mean(terms[0], self.total_weights[0]),
-            gradient: mean(terms[1..].iter().sum(), self.total_weights[1]),
+        Ok(match self {
+            Self::Training(objective) => {
+                Errors { value: mean(sum(&download(objective.terms(parameters))?), 1.0), gradient: None }
+            }
+            Self::Validation { chunks, total_weights, has_constant_values } => {
+                let terms = chunks.iter().map(|chunk| chunk.terms(parameters)).reduce(Tensor::add);
+                let terms = download(terms.expect("there are samples to judge on"))?;
+                let [value, gradient] =
+                    [mean(sum(&terms[..1]), total_weights[0]), mean(sum(&terms[1..]), total_weights[1])];
+                match value.zip(gradient).filter(|_| *has_constant_values) {
+                    Some((value, gradient)) => {
+                        Errors { value: Some(value + gradient), gradient: Some(gradient) }
+                    }
+                    None => Errors { value, gradient },
+                }
+            }
         })
     }
 
     /// The mean square of the network's Laplacian on some of these rows.
     pub fn roughness(problem: &Problem, recipe: &Recipe, parameters: &Tensor<1>) -> Result<f64> {
-        let (rows, passes) = (
-            problem.folds.rows(),
-            FusedPasses::new(problem.architecture(recipe)),
-        );
+        let (rows, passes) = (problem.folds.rows(), FusedPasses::new(problem.architecture(recipe)));
         let seeded = Seeded::lazy(
             problem.labelled,
             problem.inputs(recipe),
             Channels::all(problem.domain().dimension()),
         );
-        let batch = seeded.objective(
-            &rows[..rows.len().min(1024)],
-            passes,
-            recipe.loss,
-            &problem.device,
-        );
+        let batch = seeded.objective(&rows[..rows.len().min(1024)], passes, recipe.loss, &problem.device);
         let laplacians = download(
-            passes
-                .forward(parameters, &batch.seeds)
-                .laplacian()
-                .expect("the jet has every channel"),
+            passes.forward(parameters, &batch.seeds).laplacian().expect("the jet has every channel"),
         )?;
-        Ok(laplacians
-            .iter()
-            .map(|&laplacian| f64::from(laplacian).powi(2))
-            .sum::<f64>()
+        Ok(laplacians.iter().map(|&laplacian| f64::from(laplacian).powi(2)).sum::<f64>()
             / laplacians.len() as f64)
     }
 }

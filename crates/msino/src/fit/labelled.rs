@@ -10,6 +10,12 @@ use crate::{
     scores::{moments, weighted_mean, weights},
 };
 
+/// A few values that happen to be alike say little about the scale, so their variance counts as at
+/// least this share of the gradients' mean square.
+const LEAST_VARIANCE: f64 = 1e-3;
+/// Values whose variance is below this share of their derivatives' mean square count as constant.
+const CONSTANT: f64 = 1e-8;
+
 /// The labels of some samples, with values of unit spread and lengths of [`Scaling`].
 pub(super) struct Labelled<'a> {
     pub samples: &'a Samples,
@@ -27,53 +33,33 @@ pub(super) struct Labelled<'a> {
     bases: Vec<f64>,
 }
 
-/// Each output's mean and scale. Where values do not vary or are absent, gradients set the scale.
+/// Each output's mean and scale. Where values do not vary or are absent, derivatives set the scale.
 pub(super) fn measure_outputs(samples: &Samples, scaling: &Scaling) -> Result<Vec<Output>> {
-    let (dimension, outputs) = (samples.domain.dimension(), samples.names.len());
+    let (lengths, outputs) = (&scaling.lengths, samples.names.len());
     let measure = |(index, name): (usize, &String)| {
         if samples.rotation.is_some() {
-            return Ok(Output {
-                name: name.clone(),
-                mean: 0.0,
-                scale: 1.0,
-            });
+            return Ok(Output { name: name.clone(), mean: 0.0, scale: 1.0 });
         }
-        let slopes = samples
-            .gradients
-            .iter()
-            .flatten()
-            .skip(index)
-            .step_by(outputs)
-            .zip(scaling.lengths.iter().cycle());
-        let row_weights =
-            weights(samples).flat_map(|weight| std::iter::repeat_n(weight, dimension));
-        let energy = weighted_mean(
-            slopes
-                .map(|(slope, length)| (slope * length).powi(2))
-                .zip(row_weights),
-        );
-        let (mean, variance) = match (moments(samples, index), energy) {
-            (None, None) => {
-                return Err(Error::Data(format!(
-                    "`{name}` has no value or gradient labels"
-                )));
-            }
-            (Some((mean, variance)), _) if variance > 0.0 => (mean, variance),
-            (moments, energy) => (
-                moments.map_or(0.0, |moments| moments.0),
-                energy.unwrap_or(0.0),
-            ),
+        // The mean square of some labels, in standard lengths.
+        let energy = |labels: &Option<Vec<f64>>, units: &[f64]| {
+            let labels = labels.iter().flatten().skip(index).step_by(outputs).zip(units.iter().cycle());
+            let row_weights = weights(samples).flat_map(|weight| std::iter::repeat_n(weight, units.len()));
+            weighted_mean(labels.map(|(label, unit)| (label * unit).powi(2)).zip(row_weights))
         };
-        if !(variance + energy.unwrap_or(0.0)).is_finite() {
-            return Err(Error::Data(format!(
-                "the labels of `{name}` are too large to square"
-            )));
+        let slope = energy(&samples.gradients, lengths);
+        let Some((mean, variance)) = moments(samples, index).or(slope.map(|_| (0.0, 0.0))) else {
+            return Err(Error::Data(format!("`{name}` has no value or gradient labels")));
+        };
+        let areas = Vec::from_iter(lengths.iter().flat_map(|a| lengths.iter().map(move |b| a * b)));
+        let bend = energy(&samples.laplacians, &areas[..1]).or(energy(&samples.hessians, &areas));
+        let (slope, bend) = (slope.unwrap_or(0.0), bend.unwrap_or(0.0));
+        if !(variance + slope + bend).is_finite() {
+            return Err(Error::Data(format!("the labels of `{name}` are too large to square")));
         }
-        Ok(Output {
-            name: name.clone(),
-            mean,
-            scale: variance.sqrt(),
-        })
+        let implied = if slope > 0.0 { slope } else { bend };
+        let variance =
+            if variance > CONSTANT * implied { variance.max(LEAST_VARIANCE * slope) } else { implied };
+        Ok(Output { name: name.clone(), mean, scale: variance.sqrt() })
     };
     samples.names.iter().enumerate().map(measure).collect()
 }
@@ -82,33 +68,19 @@ pub(super) fn measure_outputs(samples: &Samples, scaling: &Scaling) -> Result<Ve
 ///
 /// A direction that mixes factors is only rescaled if it is labelled, since its label could not
 /// follow a rotation.
-fn standardize_basis(
-    vectors: &mut [f64],
-    lengths: &[f64],
-    labelled: impl Fn(usize) -> bool,
-) -> Vec<f64> {
+fn standardize_basis(vectors: &mut [f64], lengths: &[f64], labelled: impl Fn(usize) -> bool) -> Vec<f64> {
     let dimension = lengths.len();
     let product = |a: &[f64], b: &[f64]| {
-        a.iter()
-            .zip(b)
-            .zip(lengths)
-            .map(|((a, b), length)| a * b / (length * length))
-            .sum::<f64>()
+        a.iter().zip(b).zip(lengths).map(|((a, b), length)| a * b / (length * length)).sum::<f64>()
     };
     let standardize = |index: usize| {
         let (earlier, rest) = vectors.split_at_mut(index * dimension);
         let vector = &mut rest[..dimension];
         for other in earlier.chunks(dimension).filter(|_| !labelled(index)) {
             let overlap = product(vector, other);
-            vector
-                .iter_mut()
-                .zip(other)
-                .for_each(|(own, other)| *own -= overlap * other);
+            vector.iter_mut().zip(other).for_each(|(own, other)| *own -= overlap * other);
         }
-        let growth = product(vector, vector)
-            .sqrt()
-            .max(f64::MIN_POSITIVE)
-            .recip();
+        let growth = product(vector, vector).sqrt().max(f64::MIN_POSITIVE).recip();
         vector.iter_mut().for_each(|component| *component *= growth);
         growth
     };
@@ -144,13 +116,10 @@ impl<'a> Labelled<'a> {
                 growths.extend(standardize_basis(basis, &scaling.lengths, labelled));
             }
         }
-        let growth =
-            |row: usize, direction: usize| growths[(row * dimension + direction) % growths.len()];
+        let growth = |row: usize, direction: usize| growths[(row * dimension + direction) % growths.len()];
         // `factor` takes a label's index among those of one output.
         let convert = |labels: &Option<Vec<f64>>, factor: &dyn Fn(usize) -> f64| {
-            let labels = labels
-                .as_ref()
-                .filter(|labels| labels.iter().any(|label| !label.is_nan()))?;
+            let labels = labels.as_ref().filter(|labels| labels.iter().any(|label| !label.is_nan()))?;
             Some(
                 labels
                     .iter()
@@ -159,22 +128,17 @@ impl<'a> Labelled<'a> {
                     .collect(),
             )
         };
-        let mean_weight =
-            weighted_mean(weights(samples).map(|weight| (weight, 1.0))).unwrap_or(1.0);
+        let mean_weight = weighted_mean(weights(samples).map(|weight| (weight, 1.0))).unwrap_or(1.0);
         Self {
             samples,
             values: values.collect(),
-            gradients: convert(&samples.gradients, &|at| {
-                growth(at / dimension, at % dimension)
-            }),
+            gradients: convert(&samples.gradients, &|at| growth(at / dimension, at % dimension)),
             laplacians: convert(&samples.laplacians, &|_| scaling.length().powi(2)),
             hessians: convert(&samples.hessians, &|at| {
                 let (row, pair) = (at / (dimension * dimension), at % (dimension * dimension));
                 growth(row, pair / dimension) * growth(row, pair % dimension)
             }),
-            weights: weights(samples)
-                .map(|weight| (weight / mean_weight) as f32)
-                .collect(),
+            weights: weights(samples).map(|weight| (weight / mean_weight) as f32).collect(),
             bases,
         }
     }
@@ -191,6 +155,12 @@ impl<'a> Labelled<'a> {
 
     pub fn len(&self) -> usize {
         self.weights.len()
+    }
+
+    /// Whether the values are all alike, as on a level set, so that they cannot judge a fit.
+    pub fn has_constant_values(&self) -> bool {
+        let squares = self.values.iter().map(|&value| (f64::from(value).powi(2), 1.0));
+        weighted_mean(squares).is_some_and(|variance| variance <= CONSTANT)
     }
 
     /// The mean over rows and outputs of a whole label's squared length, or `None` without labels.

@@ -45,14 +45,9 @@ impl LambdaRule {
             Self::Fixed => return None,
             Self::Noise { balanced, history } => {
                 let (_, value, gradient) =
-                    history
-                        .last()
-                        .copied()
-                        .unwrap_or((0, f64::INFINITY, f64::INFINITY));
-                let (value, gradient) = (
-                    value.min(validation.value?),
-                    gradient.min(validation.gradient?),
-                );
+                    history.last().copied().unwrap_or((0, f64::INFINITY, f64::INFINITY));
+                let (value, gradient) =
+                    (value.min(validation.value?), gradient.min(validation.gradient.unwrap_or(training[1])));
                 history.push((step, value, gradient));
                 let earlier = history[history.partition_point(|check| check.0 < step / 2)].2;
                 if step < FIRST_STEP || gradient < STALLED * earlier {
@@ -62,9 +57,7 @@ impl LambdaRule {
             }
             Self::Paper { variances } => {
                 *variances = [0, 1].map(|kind| PAPER_MEMORY * variances[kind] + training[kind]);
-                (variances[0] / variances[1])
-                    .sqrt()
-                    .clamp(RANGE[0], PAPER_MOST)
+                (variances[0] / variances[1]).sqrt().clamp(RANGE[0], PAPER_MOST)
             }
         };
         ((wanted / lambda).ln().abs() > LEAST_MOVE.ln()).then_some(wanted)

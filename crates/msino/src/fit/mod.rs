@@ -21,7 +21,10 @@ use rand::{SeedableRng, rngs::ChaCha8Rng};
 pub use report::{Event, Fit, Metrics, NetworkSummary, StopReason, Summary, Trial};
 
 use crate::{
-    Error, Lambda, Processor, Result, Settings, field::check_alike, inputs::Scaling, scores::counts,
+    Error, Lambda, Processor, Result, Settings,
+    field::check_alike,
+    inputs::Scaling,
+    scores::{counts, has_label},
 };
 use budget::Clock;
 use folds::Folds;
@@ -62,28 +65,17 @@ pub struct Fitter<'a> {
 impl<'a> Fitter<'a> {
     /// A fit of these samples with these settings.
     pub fn new(samples: &'a Samples, settings: &'a Settings) -> Self {
-        Self {
-            samples,
-            settings,
-            validation: None,
-            processor: None,
-        }
+        Self { samples, settings, validation: None, processor: None }
     }
 
     /// Judges the fit on these samples, so that none need be held back.
     pub fn with_validation(self, validation: &'a Samples) -> Self {
-        Self {
-            validation: Some(validation),
-            ..self
-        }
+        Self { validation: Some(validation), ..self }
     }
 
     /// Trains on this device, whatever the settings name.
     pub fn on(self, processor: Processor) -> Self {
-        Self {
-            processor: Some(processor),
-            ..self
-        }
+        Self { processor: Some(processor), ..self }
     }
 
     /// Runs the fit, and tells `observe` how it is going.
@@ -92,30 +84,19 @@ impl<'a> Fitter<'a> {
     }
 
     fn run_observed(self, observe: &mut dyn FnMut(Event)) -> Result<Fit> {
-        let Self {
-            samples,
-            settings,
-            validation,
-            processor,
-        } = self;
-        let clock = Clock {
-            start: Instant::now(),
-            limit: settings.max_time,
-        };
+        let Self { samples, settings, validation, processor } = self;
+        let clock = Clock { start: Instant::now(), limit: settings.max_time };
         check(samples, validation, settings)?;
         let processor = processor.map_or_else(|| settings.device.open(), Ok)?;
 
-        let fraction = if validation.is_some() {
-            Some(0.0)
-        } else {
-            settings.validation
-        };
-        let folds = Folds::new(
-            samples,
-            fraction,
-            &mut ChaCha8Rng::seed_from_u64(settings.seed),
-        );
-        let scaling = Scaling::measure(&samples.domain, &samples.points, settings.balance_factors);
+        let fraction = if validation.is_some() { Some(0.0) } else { settings.validation };
+        let folds = Folds::new(samples, fraction, &mut ChaCha8Rng::seed_from_u64(settings.seed));
+        let mut scaling = Scaling::measure(&samples.domain, &samples.points, settings.balance_factors);
+        if samples.laplacians.is_some() {
+            // The labels are those of the domain's own metric, which the jets must then follow.
+            let length = scaling.length();
+            scaling.lengths.fill(length);
+        }
         let outputs = measure_outputs(samples, &scaling)?;
         let [labelled, validation] = [Some(samples), validation]
             .map(|samples| samples.map(|samples| Labelled::new(samples, &scaling, &outputs)));
@@ -144,9 +125,13 @@ fn check(samples: &Samples, validation: Option<&Samples>, settings: &Settings) -
     settings.validate()?;
     for (name, given) in [("training", Some(samples)), ("validation", validation)] {
         let Some(given) = given else { continue };
-        check_alike(given, &samples.domain, &samples.names)?;
-        if !(0..given.len()).any(|row| counts(given, row)) {
-            return Err(Error::Data(format!("no {name} sample has a label")));
+        check_alike(given, &samples.domain, &samples.names, &samples.rotation)?;
+        let uses_gradients = name == "validation" || settings.lambda != Lambda::Fixed(0.0);
+        let labels = || given.gradients.iter().filter(|_| uses_gradients).chain([&given.values]);
+        if !(0..given.len())
+            .any(|row| counts(given, row) && labels().any(|labels| has_label(given, labels, row)))
+        {
+            return Err(Error::Data(format!("no {name} sample has a value or a gradient that counts")));
         }
     }
     if !settings.check_gradients || settings.lambda == Lambda::Fixed(0.0) {

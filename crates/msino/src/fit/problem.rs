@@ -63,9 +63,7 @@ impl Problem<'_> {
 
     /// The weight that makes these labels count as much as the values do, or zero without labels.
     pub fn balancing_weight(&self, labels: &Option<Vec<f32>>) -> f64 {
-        self.labelled
-            .energy(labels)
-            .map_or(0.0, |energy| energy.max(1e-2).recip())
+        self.labelled.energy(labels).map_or(0.0, |energy| energy.max(1e-2).recip())
     }
 
     pub fn hessian_weight(&self) -> f64 {
@@ -76,13 +74,9 @@ impl Problem<'_> {
     pub fn first_recipe(&self) -> Result<Recipe> {
         let (settings, labelled, length) = (self.settings, self.labelled, self.scaling.length());
         let frequency = settings.frequency.unwrap_or(FIRST_FREQUENCY);
-        let lambda = if let Lambda::Fixed(lambda) = settings.lambda {
-            Some(lambda)
-        } else {
-            settings.first_lambda
-        };
-        let labelled_beta =
-            || SECOND_DERIVATIVE_SHARE * self.balancing_weight(&labelled.laplacians);
+        let lambda =
+            if let Lambda::Fixed(lambda) = settings.lambda { Some(lambda) } else { settings.first_lambda };
+        let labelled_beta = || SECOND_DERIVATIVE_SHARE * self.balancing_weight(&labelled.laplacians);
         let mut recipe = Recipe {
             width: settings.width.unwrap_or(WIDTH),
             depth: settings.depth.unwrap_or(DEPTH),
@@ -98,19 +92,15 @@ impl Problem<'_> {
                     || self.balancing_weight(&labelled.gradients),
                     |lambda| lambda / length.powi(2),
                 ),
-                beta: settings
-                    .beta
-                    .map_or_else(labelled_beta, |beta| beta / length.powi(4)),
+                beta: settings.beta.map_or_else(labelled_beta, |beta| beta / length.powi(4)),
             },
             batch: labelled.len().min(MOST_BATCH),
         };
-        let channels = self.channels(&recipe).count();
+        let rows = self.rows_per_sample(&recipe);
         if settings.optimizer != OptimizerKind::Newton
-            && labelled.len() * channels > MOST_FULL_ROWS[usize::from(channels > 1)]
+            && labelled.len() * rows > MOST_FULL_ROWS[usize::from(rows > 1)]
         {
-            recipe.batch = (MINIBATCH_ROWS / channels)
-                .min(labelled.len() / 4)
-                .next_power_of_two();
+            recipe.batch = (MINIBATCH_ROWS / rows).max(16).min(labelled.len() / 4).next_power_of_two();
         }
         recipe.batch = settings.batch.unwrap_or(recipe.batch);
         Ok(recipe)
@@ -119,17 +109,13 @@ impl Problem<'_> {
     /// λ and β in the user's units.
     pub fn in_user_units(&self, loss: SobolevLoss) -> SobolevLoss {
         let length = self.scaling.length();
-        SobolevLoss {
-            lambda: loss.lambda * length.powi(2),
-            beta: loss.beta * length.powi(4),
-        }
+        SobolevLoss { lambda: loss.lambda * length.powi(2), beta: loss.beta * length.powi(4) }
     }
 
     /// The settings that give this recipe without trials.
     pub fn resolved(&self, recipe: &Recipe) -> Settings {
         let loss = self.in_user_units(recipe.loss);
-        let has_rule =
-            self.labelled.gradients.is_some() && !matches!(self.settings.lambda, Lambda::Fixed(_));
+        let has_rule = self.labelled.gradients.is_some() && !matches!(self.settings.lambda, Lambda::Fixed(_));
         Settings {
             first_lambda: has_rule.then_some(loss.lambda),
             beta: Some(self.settings.beta.unwrap_or(loss.beta)),
@@ -179,9 +165,15 @@ impl Problem<'_> {
         }
     }
 
+    /// The rows that one sample sends through the network: its channels, and its Hessian's curves.
+    pub fn rows_per_sample(&self, recipe: &Recipe) -> usize {
+        let curves = if self.labelled.hessians.is_some() { self.domain().dimension().pow(2) } else { 0 };
+        self.channels(recipe).count() + 3 * curves
+    }
+
     /// The multiply-adds of one forward pass on a batch.
     pub fn work(&self, recipe: &Recipe) -> f64 {
-        let rows = recipe.batch.min(self.labelled.len()) * self.channels(recipe).count();
+        let rows = recipe.batch.min(self.labelled.len()) * self.rows_per_sample(recipe);
         (rows * self.architecture(recipe).parameter_count()) as f64
     }
 
@@ -192,30 +184,20 @@ impl Problem<'_> {
         } else {
             ((MOST_WORK / self.work(recipe)) as usize).clamp(2000, 20_000)
         };
-        self.settings
-            .max_steps
-            .unwrap_or(if self.settings.max_time.is_some() {
-                MOST_STEPS
-            } else {
-                unlimited
-            })
+        self.settings.max_steps.unwrap_or(if self.settings.max_time.is_some() {
+            MOST_STEPS
+        } else {
+            unlimited
+        })
     }
 
     /// The manifold's constant C on a ball that holds the data. A surface counts as flat.
     pub fn curvature_constant(&self) -> f64 {
         self.domain().manifold().map_or(1.0, |manifold| {
-            let points = self
-                .folds
-                .rows()
-                .iter()
-                .take(1024)
-                .map(|&row| self.labelled.point(row));
+            let points = self.folds.rows().iter().take(1024).map(|&row| self.labelled.point(row));
             let first = self.labelled.point(self.folds.rows()[0]);
-            manifold.curvature_constant(
-                points
-                    .map(|point| manifold.distance(first, point))
-                    .fold(0.0, f64::max),
-            )
+            manifold
+                .curvature_constant(points.map(|point| manifold.distance(first, point)).fold(0.0, f64::max))
         })
     }
 }

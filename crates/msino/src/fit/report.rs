@@ -37,8 +37,8 @@ pub struct Summary {
     pub validation: Option<Scores>,
     /// How each network's training went.
     pub networks: Vec<NetworkSummary>,
-    /// The paper's quantities for the first network, in standard units.
-    pub diagnostics: Diagnostics,
+    /// The paper's quantities for the first network, in standard units, unless the time had run out.
+    pub diagnostics: Option<Diagnostics>,
     /// The short runs that chose the settings.
     pub trials: Vec<Trial>,
 }
@@ -111,7 +111,7 @@ pub struct Metrics {
     /// The Hessian labels' term.
     pub hessian_loss: f64,
     /// The validation samples' root mean square error, over the labels' standard deviation. With no
-    /// validation samples, it is the training samples'.
+    /// validation samples, it is the root of the training loss.
     pub validation_error: f64,
     /// λ, in the user's units.
     pub lambda: f64,

@@ -2,8 +2,8 @@
 
 use burn::tensor::Tensor;
 use msino_burn::{
-    Adam, Batching, CustomCap, DiagnosticContext, Diagnostics, FusedPasses, MetricDescent, Newton,
-    Optimizer, Sgd, frobenius_norm, layerwise_norm,
+    Adam, Batching, CustomCap, DiagnosticContext, Diagnostics, FusedPasses, MetricDescent, Newton, Optimizer,
+    Sgd, frobenius_norm, layerwise_norm,
 };
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
@@ -15,9 +15,7 @@ use super::{
     problem::{Problem, Recipe},
     source::Source,
 };
-use crate::{
-    Cap, Lambda, OptimizerKind, Result, Schedule, encoding::Encoder, settings::MOST_BATCH,
-};
+use crate::{Cap, Lambda, OptimizerKind, Result, Schedule, encoding::Encoder, settings::MOST_BATCH};
 
 /// Steps between validations at first. Later it is a fiftieth of the steps so far.
 const FIRST_INTERVAL: usize = 10;
@@ -31,6 +29,8 @@ const CHANCE_GAP: f64 = 3.0;
 const AVERAGING_GAIN: f64 = 0.8;
 /// A minibatch's noise needs a shorter step than the cap allows.
 const MINIBATCH_RATE: f64 = 0.5;
+/// Momentum multiplies that noise, so it stays below 1 − this/(the batch's rows), within 0.9 to 0.99.
+const MOMENTUM_ROWS: f64 = 16.0;
 const ADAM_WARM_UP: f64 = 40.0;
 /// Conjugate gradients in a Newton step.
 const NEWTON_ITERATIONS: std::ops::RangeInclusive<usize> = 8..=48;
@@ -74,9 +74,7 @@ fn custom_cap(problem: &Problem, recipe: &Recipe, source: &mut Source) -> Option
         Cap::Spectral => None,
         Cap::Layerwise => {
             let constant = problem.curvature_constant();
-            Some(Box::new(move |parameters| {
-                constant * factor * layerwise_norm(shape, parameters)
-            }))
+            Some(Box::new(move |parameters| constant * factor * layerwise_norm(shape, parameters)))
         }
         Cap::Frobenius => {
             let seeds = source.sample(256).seeds;
@@ -94,51 +92,38 @@ impl<'a> Run<'a> {
         let mut random = ChaCha8Rng::seed_from_u64(settings.seed);
         random.set_stream(1 + network as u64);
         // Fourier features carry the frequency themselves.
-        let frequency = if let Encoder::Fourier(_) = recipe.encoder {
-            1.5
-        } else {
-            recipe.frequency
-        };
-        let parameters = problem.architecture(recipe).initial_parameters(
-            frequency,
-            &mut random,
-            &problem.device,
-        );
+        let frequency = if let Encoder::Fourier(_) = recipe.encoder { 1.5 } else { recipe.frequency };
+        let parameters =
+            problem.architecture(recipe).initial_parameters(frequency, &mut random, &problem.device);
         let (seed, (training, held)) = (random.random(), problem.folds.split(network));
-        let judge = Judge::new(problem, recipe, &training, &held)?;
         let mut source = Source::new(problem, recipe, training, random)?;
+        let judge = Judge::new(problem, recipe, &held, &mut source)?;
 
         let (start, cap) = (parameters.clone(), custom_cap(problem, recipe, &mut source));
-        let batching = if source.is_full_batch() {
-            Batching::Full
-        } else {
-            Batching::Minibatch
-        };
+        let rows = (source.batch_size() * source.rows_per_sample) as f64;
+        let momentum = 1.0 - if source.is_full_batch() { 0.0 } else { MOMENTUM_ROWS / rows }.clamp(0.01, 0.1);
+        let batching = if source.is_full_batch() { Batching::Full } else { Batching::Minibatch };
         Ok(Self {
             problem,
             recipe: recipe.clone(),
             network,
             optimizer: match settings.optimizer {
                 OptimizerKind::Metric => {
-                    Box::new(MetricDescent::new(start, batching, seed).with_cap(cap))
+                    Box::new(MetricDescent::new(start, batching, seed).with_cap(cap).with_momentum(momentum))
                 }
                 OptimizerKind::Sgd => Box::new(Sgd::new(start, seed).with_cap(cap)),
-                OptimizerKind::Newton => {
-                    Box::new(Newton::new(start, *NEWTON_ITERATIONS.end(), seed))
-                }
+                OptimizerKind::Newton => Box::new(Newton::new(start, *NEWTON_ITERATIONS.end(), seed)),
                 OptimizerKind::Adam => Box::new(Adam::new(start, settings.learning_rate)),
             },
             lambda_rule: match settings.lambda {
-                _ if problem.labelled.gradients.is_none() || recipe.loss.lambda == 0.0 => {
-                    LambdaRule::Fixed
+                _ if problem.labelled.gradients.is_none() || recipe.loss.lambda == 0.0 => LambdaRule::Fixed,
+                Lambda::Paper => LambdaRule::Paper { variances: [0.0; 2] },
+                Lambda::Auto if problem.is_validated() && !problem.labelled.has_constant_values() => {
+                    LambdaRule::Noise {
+                        balanced: problem.balancing_weight(&problem.labelled.gradients),
+                        history: Vec::new(),
+                    }
                 }
-                Lambda::Paper => LambdaRule::Paper {
-                    variances: [0.0; 2],
-                },
-                Lambda::Auto if problem.is_validated() => LambdaRule::Noise {
-                    balanced: problem.balancing_weight(&problem.labelled.gradients),
-                    history: Vec::new(),
-                },
                 _ => LambdaRule::Fixed,
             },
             source,
@@ -149,12 +134,7 @@ impl<'a> Run<'a> {
             history: Vec::new(),
             newton_steps: 0,
             steps: 0,
-            best: Best {
-                parameters,
-                error: f64::INFINITY,
-                step: 0,
-                lambda: recipe.loss.lambda,
-            },
+            best: Best { parameters, error: f64::INFINITY, step: 0, lambda: recipe.loss.lambda },
         })
     }
 
@@ -173,9 +153,7 @@ impl<'a> Run<'a> {
         loop {
             self.step(budget);
             let spent = budget.spent(self.steps);
-            if spent.is_some()
-                || self.steps >= self.last_check.0 + interval * (self.steps / 500).max(1)
-            {
+            if spent.is_some() || self.steps >= self.last_check.0 + interval * (self.steps / 500).max(1) {
                 let metrics = self.check(clock)?;
                 if self.has_diminishing_returns(&metrics) {
                     budget.share_with_others(self.steps);
@@ -194,41 +172,37 @@ impl<'a> Run<'a> {
 
     /// Whether a second network would lower the error more than doubling this one's steps did.
     fn has_diminishing_returns(&self, metrics: &Metrics) -> bool {
-        let halfway = self
-            .history
-            .partition_point(|check| check.0 < self.steps / 2);
+        let halfway = self.history.partition_point(|check| check.0 < self.steps / 2);
         let errs_by_chance = self.best.error.powi(2) > CHANCE_GAP * metrics.value_loss;
         errs_by_chance
             && self.steps >= LEAST_PATIENCE
             && self.best.error > AVERAGING_GAIN * self.history[halfway].1
     }
 
+    pub fn schedule(&self) -> Schedule {
+        match self.problem.settings.schedule {
+            Schedule::Auto if self.problem.settings.optimizer == OptimizerKind::Adam => Schedule::Cosine,
+            Schedule::Auto if !self.source.is_full_batch() => Schedule::Late,
+            schedule => schedule,
+        }
+    }
+
     fn step(&mut self, budget: &Budget) {
         let (settings, is_full) = (self.problem.settings, self.source.is_full_batch());
         let is_adam = settings.optimizer == OptimizerKind::Adam;
-        let schedule = match settings.schedule {
-            Schedule::Auto if is_adam => Schedule::Cosine,
-            Schedule::Auto if !is_full => Schedule::Late,
-            schedule => schedule,
-        };
+
         let peak = match (is_adam, is_full) {
             (true, _) => ((self.steps + 1) as f64 / ADAM_WARM_UP).min(1.0),
             (false, true) => 1.0,
             (false, false) => MINIBATCH_RATE,
         };
         let batch = self.source.next_batch();
-        let is_capped = matches!(
-            settings.optimizer,
-            OptimizerKind::Metric | OptimizerKind::Sgd
-        );
-        let sample = is_capped
-            .then(|| self.source.cap_sample())
-            .flatten()
-            .unwrap_or_else(|| batch.clone());
+        let is_capped = matches!(settings.optimizer, OptimizerKind::Metric | OptimizerKind::Sgd);
+        let sample = is_capped.then(|| self.source.cap_sample()).flatten().unwrap_or_else(|| batch.clone());
         self.optimizer.step(
             &*batch.objective,
             &*sample.objective,
-            peak * budget.rate(schedule, self.steps),
+            peak * budget.rate(self.schedule(), self.steps),
         );
         self.steps += 1;
     }
@@ -246,36 +220,21 @@ impl<'a> Run<'a> {
             // The mean reaches back over about a tenth of the run.
             let share = (10.0 * (steps - last_step) as f64 / steps as f64).min(1.0);
             self.average = self.average.clone() * (1.0 - share) + parameters.clone() * share;
-            let averaged = if share < 1.0 {
-                self.judge.errors(&self.average)?
-            } else {
-                errors
-            };
+            let averaged = if share < 1.0 { self.judge.errors(&self.average)? } else { errors };
             if averaged.score() < errors.score() {
                 (parameters, errors) = (self.average.clone(), averaged);
             }
         }
         let error = errors.score();
         if error < self.best.error {
-            self.best = Best {
-                parameters,
-                error,
-                step: steps,
-                lambda: loss.lambda,
-            };
+            self.best = Best { parameters, error, step: steps, lambda: loss.lambda };
         }
         self.history.push((steps, self.best.error));
         if error < REAL_GAIN * self.last_gain.1 {
             self.last_gain = (steps, error);
         }
-        let variances = [
-            terms[0],
-            terms[1] / loss.lambda / self.source.channels.tangents as f64,
-        ];
-        if let Some(lambda) = self
-            .lambda_rule
-            .update(loss.lambda, steps, errors, variances)
-        {
+        let variances = [terms[0], terms[1] / loss.lambda / self.source.channels.tangents as f64];
+        if let Some(lambda) = self.lambda_rule.update(loss.lambda, steps, errors, variances) {
             self.source.set_lambda(lambda);
             self.optimizer.objective_changed();
         }
@@ -311,11 +270,7 @@ impl<'a> Run<'a> {
         }
         self.source.set_lambda(self.best.lambda);
         let whole = self.source.sample(size).objective;
-        let mut newton = Newton::new(
-            self.best.parameters.clone(),
-            iterations,
-            self.source.random.random(),
-        );
+        let mut newton = Newton::new(self.best.parameters.clone(), iterations, self.source.random.random());
         while self.newton_steps < affordable / iterations && clock.seconds() < deadline {
             newton.step(&*whole, &*whole, 1.0);
             let error = self.judge.errors(&newton.parameters())?.score();
@@ -342,9 +297,7 @@ impl<'a> Run<'a> {
 
     /// The paper's quantities at the best weights.
     pub fn diagnostics(&mut self) -> Diagnostics {
-        let batch = self
-            .source
-            .sample(DIAGNOSTIC_ROWS / self.source.channels.count());
+        let batch = self.source.sample(DIAGNOSTIC_ROWS.div_ceil(self.source.rows_per_sample));
         let count = if self.source.is_full_batch() { 0 } else { 4 };
         let minibatches: Vec<_> = (0..count).map(|_| self.source.next_batch()).collect();
         let context = DiagnosticContext {
@@ -354,11 +307,6 @@ impl<'a> Run<'a> {
             lambda: self.source.loss().lambda,
             curvature_constant: self.problem.curvature_constant(),
         };
-        Diagnostics::measure(
-            &*batch.objective,
-            &self.best.parameters,
-            context,
-            &mut self.source.random,
-        )
+        Diagnostics::measure(&*batch.objective, &self.best.parameters, context, &mut self.source.random)
     }
 }

@@ -35,6 +35,7 @@ const ENCODED_FREQUENCY: f64 = 2.0;
 const SMOOTHING_SHARE: f64 = 0.1;
 /// Eigenfunctions are tried on surfaces of up to this many vertices, where they take seconds.
 const MOST_VERTICES: usize = 50_000;
+const SECONDS_PER_VERTEX: f64 = 5e-5;
 
 struct Outcome {
     recipe: Recipe,
@@ -67,41 +68,19 @@ pub(super) fn choose<'a>(
         settings.batch.is_none(),
     ];
     let later_steps = problem.most_steps(&first);
-    let [least, most] = if settings.optimizer == OptimizerKind::Newton {
-        [1, 2]
-    } else {
-        TRIAL_STEPS
-    };
+    let [least, most] = if settings.optimizer == OptimizerKind::Newton { [1, 2] } else { TRIAL_STEPS };
     let steps = (later_steps / PLANNED_TRIALS as usize).clamp(least, most);
-    let mut search = Search {
-        problem,
-        clock,
-        steps,
-        later_steps,
-        trials: Vec::new(),
-        observe,
-    };
+    let mut search = Search { problem, clock, steps, later_steps, trials: Vec::new(), observe };
     if !is_open.contains(&true) || !problem.is_validated() {
         return Ok((first, Vec::new()));
     }
 
     // The first trial sets the length of the others by what the time allows.
     let share = clock.seconds() + (clock.at(TIME_SHARE) - clock.seconds()) / PLANNED_TRIALS;
-    let mut chosen = search
-        .run(
-            first,
-            Budget::new(clock, steps, share, clock.at(TIME_SHARE)),
-        )?
-        .0;
+    let mut chosen = search.run(first, Budget::new(clock, steps, share, clock.at(TIME_SHARE)))?.0;
     search.steps = search.trials[0].steps;
     if search.steps >= least {
-        let choices = [
-            Search::frequency,
-            Search::encoding,
-            Search::width,
-            Search::beta,
-            Search::batch,
-        ];
+        let choices = [Search::frequency, Search::encoding, Search::width, Search::beta, Search::batch];
         for (choice, _) in choices.into_iter().zip(is_open).filter(|pair| pair.1) {
             chosen = choice(&mut search, chosen)?;
         }
@@ -126,31 +105,17 @@ impl Search<'_> {
         (self.observe)(Event::Trial(&trial));
         self.trials.push(trial);
         let seconds_per_step = (self.clock.seconds() - began) / run.steps as f64;
-        Ok((
-            Outcome {
-                recipe,
-                seconds_per_step,
-                best: run.best,
-            },
-            reason,
-        ))
+        Ok((Outcome { recipe, seconds_per_step, best: run.best }, reason))
     }
 
     /// A trial of `steps`, unless the time for trials would run out first.
-    fn attempt(
-        &mut self,
-        known: &Outcome,
-        recipe: Recipe,
-        steps: usize,
-    ) -> Result<Option<Outcome>> {
+    fn attempt(&mut self, known: &Outcome, recipe: Recipe, steps: usize) -> Result<Option<Outcome>> {
         let deadline = self.clock.at(TIME_SHARE);
         if self.clock.seconds() + steps as f64 * self.seconds_per_step(known, &recipe) > deadline {
             return Ok(None);
         }
-        let (outcome, reason) = self.run(
-            recipe,
-            Budget::new(self.clock, steps, f64::INFINITY, 1.25 * deadline),
-        )?;
+        let (outcome, reason) =
+            self.run(recipe, Budget::new(self.clock, steps, f64::INFINITY, 1.25 * deadline))?;
         Ok((reason != StopReason::MaxTime).then_some(outcome))
     }
 
@@ -160,32 +125,18 @@ impl Search<'_> {
 
     /// The steps that training could take with this recipe.
     fn affordable_steps(&self, known: &Outcome, recipe: &Recipe) -> f64 {
-        (self.clock.at(1.0 - TIME_SHARE) / self.seconds_per_step(known, recipe))
-            .min(self.later_steps as f64)
+        (self.clock.at(1.0 - TIME_SHARE) / self.seconds_per_step(known, recipe)).min(self.later_steps as f64)
     }
 
     /// The changed recipe if its trial's error is below `bar`, else the known one.
-    fn challenge(
-        &mut self,
-        known: Outcome,
-        recipe: Recipe,
-        steps: usize,
-        bar: f64,
-    ) -> Result<Outcome> {
+    fn challenge(&mut self, known: Outcome, recipe: Recipe, steps: usize, bar: f64) -> Result<Outcome> {
         let outcome = self.attempt(&known, recipe, steps)?;
-        Ok(outcome
-            .filter(|outcome| outcome.best.error < bar)
-            .unwrap_or(known))
+        Ok(outcome.filter(|outcome| outcome.best.error < bar).unwrap_or(known))
     }
 
     /// The error that is clearly below every trial's so far.
     fn clear_gain(&self) -> f64 {
-        CLEAR_GAIN
-            * self
-                .trials
-                .iter()
-                .map(|trial| trial.validation_error)
-                .fold(f64::INFINITY, f64::min)
+        CLEAR_GAIN * self.trials.iter().map(|trial| trial.validation_error).fold(f64::INFINITY, f64::min)
     }
 
     /// Walks a ladder of frequencies: up while that helps, and down while that costs little.
@@ -194,31 +145,18 @@ impl Search<'_> {
         let slack = if goes_on { SLOW_START } else { 1.0 };
         // The least error on the ladder, and its frequency.
         let least = |ladder: &[Outcome]| {
-            let rungs = ladder
-                .iter()
-                .map(|outcome| (outcome.best.error, outcome.recipe.frequency));
-            rungs
-                .min_by(|a, b| a.0.total_cmp(&b.0))
-                .expect("the ladder has a rung")
+            let rungs = ladder.iter().map(|outcome| (outcome.best.error, outcome.recipe.frequency));
+            rungs.min_by(|a, b| a.0.total_cmp(&b.0)).expect("the ladder has a rung")
         };
         // A trial that has already passed its best gets no allowance for a slow start.
         let steps = self.steps;
         let is_close = |outcome: &Outcome, (least, _): (f64, f64)| {
-            outcome.best.error
-                <= least
-                    * if 5 * outcome.best.step > 4 * steps {
-                        slack
-                    } else {
-                        1.0
-                    }
+            outcome.best.error <= least * if 5 * outcome.best.step > 4 * steps { slack } else { 1.0 }
         };
         let mut ladder = vec![first];
         for factor in [FREQUENCY_STEP, FREQUENCY_STEP.recip()] {
             loop {
-                let (end, before) = (
-                    ladder.last().expect("the ladder has a rung"),
-                    least(&ladder),
-                );
+                let (end, before) = (ladder.last().expect("the ladder has a rung"), least(&ladder));
                 let frequency = (end.recipe.frequency * factor * 100.0).round() / 100.0;
                 if !FREQUENCIES.contains(&frequency)
                     || !is_close(end, before)
@@ -226,17 +164,10 @@ impl Search<'_> {
                 {
                     break;
                 }
-                let mut recipe = Recipe {
-                    frequency,
-                    ..end.recipe.clone()
-                };
+                let mut recipe = Recipe { frequency, ..end.recipe.clone() };
                 if let choice @ EncodingChoice::Fourier(_) = recipe.encoder.choice() {
-                    recipe.encoder = Encoder::new(
-                        choice,
-                        self.problem.domain(),
-                        frequency,
-                        self.problem.settings.seed,
-                    )?;
+                    recipe.encoder =
+                        Encoder::new(choice, self.problem.domain(), frequency, self.problem.settings.seed)?;
                 }
                 let Some(outcome) = self.attempt(end, recipe, steps)? else {
                     break;
@@ -250,28 +181,24 @@ impl Search<'_> {
             ladder.sort_by(|a, b| b.recipe.frequency.total_cmp(&a.recipe.frequency));
         }
         let least = least(&ladder);
-        Ok(ladder.swap_remove(
-            ladder
-                .iter()
-                .rposition(|outcome| is_close(outcome, least))
-                .unwrap_or(0),
-        ))
+        Ok(ladder.swap_remove(ladder.iter().rposition(|outcome| is_close(outcome, least)).unwrap_or(0)))
     }
 
     /// Eigenfunctions on a surface. On smooth manifolds the first layer is already a set of waves.
     fn encoding(&mut self, known: Outcome) -> Result<Outcome> {
-        let Some(surface) = self
-            .problem
-            .domain()
-            .surface()
-            .filter(|surface| surface.vertices().len() <= MOST_VERTICES)
+        let Some(surface) =
+            self.problem.domain().surface().filter(|surface| surface.vertices().len() <= MOST_VERTICES)
         else {
             return Ok(known);
         };
+        if self.clock.seconds() + SECONDS_PER_VERTEX * surface.vertices().len() as f64
+            > self.clock.at(TIME_SHARE)
+        {
+            return Ok(known);
+        }
         let choice = EncodingChoice::Eigenfunctions((surface.vertices().len() / 16).min(64));
         // A surface whose spectrum cannot be had keeps its coordinates alone.
-        let Ok(encoder) = Encoder::new(choice, self.problem.domain(), known.recipe.frequency, 0)
-        else {
+        let Ok(encoder) = Encoder::new(choice, self.problem.domain(), known.recipe.frequency, 0) else {
             return Ok(known);
         };
         let recipe = Recipe {
@@ -283,26 +210,15 @@ impl Search<'_> {
     }
 
     fn width(&mut self, known: Outcome) -> Result<Outcome> {
-        let recipe = Recipe {
-            width: 2 * known.recipe.width,
-            ..known.recipe.clone()
-        };
-        let labels = self.problem.labelled.len()
-            * self.problem.channels(&recipe).count()
-            * self.problem.outputs.len();
+        let recipe = Recipe { width: 2 * known.recipe.width, ..known.recipe.clone() };
+        let labels =
+            self.problem.labelled.len() * self.problem.channels(&recipe).count() * self.problem.outputs.len();
         let steps = self.affordable_steps(&known, &recipe);
         // With few labels, more networks are worth more than wider ones.
-        if steps < FEW_STEPS
-            || 2 * labels < self.problem.architecture(&known.recipe).parameter_count()
-        {
+        if steps < FEW_STEPS || 2 * labels < self.problem.architecture(&known.recipe).parameter_count() {
             return Ok(known);
         }
-        let bar = known.best.error
-            * if steps >= AMPLE_STEPS {
-                WIDE_ALLOWANCE
-            } else {
-                CLEAR_GAIN
-            };
+        let bar = known.best.error * if steps >= AMPLE_STEPS { WIDE_ALLOWANCE } else { CLEAR_GAIN };
         self.challenge(known, recipe, self.steps, bar)
     }
 
@@ -319,10 +235,7 @@ impl Search<'_> {
 
     /// Smaller batches with more steps, for the same work.
     fn batch(&mut self, known: Outcome) -> Result<Outcome> {
-        let recipe = Recipe {
-            batch: known.recipe.batch / 4,
-            ..known.recipe.clone()
-        };
+        let recipe = Recipe { batch: known.recipe.batch / 4, ..known.recipe.clone() };
         // Long runs end better on large batches, whatever a short trial says.
         if self.affordable_steps(&known, &known.recipe) >= FEW_STEPS
             || recipe.batch < 256

@@ -36,6 +36,7 @@ pub(super) struct Source<'a> {
     /// The batch of every step, when that is all the data.
     whole: Option<Batch>,
     pub channels: Channels,
+    pub rows_per_sample: usize,
     pub random: ChaCha8Rng,
 }
 
@@ -63,15 +64,14 @@ impl<'a> Source<'a> {
             batch: recipe.batch,
             whole: None,
             channels,
+            rows_per_sample: problem.rows_per_sample(recipe),
             random,
         })
     }
 
     /// The training rows, or the penalised vertices if they are more.
     pub fn size(&self) -> usize {
-        self.dealers[0]
-            .len()
-            .max(self.penalty.as_ref().map_or(0, SurfacePenalty::len))
+        self.dealers[0].len().max(self.penalty.as_ref().map_or(0, SurfacePenalty::len))
     }
 
     pub fn batch_size(&self) -> usize {
@@ -92,17 +92,14 @@ impl<'a> Source<'a> {
 
     /// The batch of the next step.
     pub fn next_batch(&mut self) -> Batch {
-        let batch = self
-            .whole
-            .take()
-            .unwrap_or_else(|| self.deal(0, self.batch));
+        let batch = self.whole.take().unwrap_or_else(|| self.deal(0, self.batch));
         self.whole = self.is_full_batch().then(|| batch.clone());
         batch
     }
 
     /// A smaller batch to estimate the step cap on, if that saves work.
     pub fn cap_sample(&mut self) -> Option<Batch> {
-        let count = (CAP_ROWS / self.channels.count()).max(self.batch_size() / 16);
+        let count = CAP_ROWS.div_ceil(self.rows_per_sample).max(self.batch_size() / 16);
         (2 * count <= self.batch_size()).then(|| self.sample(count))
     }
 
@@ -116,15 +113,9 @@ impl<'a> Source<'a> {
         let rows = self.dealers[dealer].deal(count, &mut self.random);
         let mut objective = self.seeded.objective(rows, self.passes, self.loss, device);
         objective.sparse_terms.extend(
-            self.penalty
-                .as_ref()
-                .map(|penalty| penalty.batch(count, outputs, &mut self.random, device)),
+            self.penalty.as_ref().map(|penalty| penalty.batch(count, outputs, &mut self.random, device)),
         );
-        objective.sparse_terms.extend(
-            self.hessians
-                .as_ref()
-                .map(|hessians| hessians.batch(rows, device)),
-        );
+        objective.sparse_terms.extend(self.hessians.as_ref().map(|hessians| hessians.batch(rows, device)));
         Batch {
             seeds: objective.seeds.clone(),
             objective: match self.problem.labelled.samples.rotation {

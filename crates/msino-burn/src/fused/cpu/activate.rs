@@ -26,11 +26,7 @@ fn split(jet: &[f32], channels: Channels, length: usize) -> (&[f32], &[f32], &[f
 }
 
 #[inline(always)]
-fn split_mut(
-    jet: &mut [f32],
-    channels: Channels,
-    length: usize,
-) -> (&mut [f32], &mut [f32], &mut [f32]) {
+fn split_mut(jet: &mut [f32], channels: Channels, length: usize) -> (&mut [f32], &mut [f32], &mut [f32]) {
     let (value, rest) = jet[..channels.count() * length].split_at_mut(length);
     let (tangents, laplacian) = rest.split_at_mut(channels.tangents * length);
     (value, tangents, laplacian)
@@ -70,14 +66,7 @@ impl Hidden {
             Activation::Silu => self.evaluate(derivatives::silu, output),
             Activation::Softplus => self.evaluate(derivatives::softplus, output),
         }
-        let Self {
-            first,
-            second,
-            bend,
-            channels,
-            length,
-            ..
-        } = self;
+        let Self { first, second, bend, channels, length, .. } = self;
         let (_, slopes, y) = split(&self.linear, *channels, *length);
         let (_, tangents, laplacian) = split_mut(output, *channels, *length);
         laplacian.fill(0.0);
@@ -95,14 +84,7 @@ impl Hidden {
     /// Writes σ to `value`, and keeps as many derivatives as the channels need, with σ‴ in `bend`.
     #[inline(always)]
     fn evaluate(&mut self, function: impl Fn(f32) -> (f32, f32, f32, f32), value: &mut [f32]) {
-        let Self {
-            linear,
-            first,
-            second,
-            bend,
-            channels,
-            length,
-        } = self;
+        let Self { linear, first, second, bend, channels, length } = self;
         if channels.laplacian {
             each!(i in *length, [linear], [value, first, second, bend], {
                 (value[i], first[i], second[i], bend[i]) = function(linear[i]);
@@ -121,14 +103,7 @@ impl Hidden {
     /// Turns a change of the linear output into the change of the activated jet, in place.
     #[inline(always)]
     pub fn push(&self, change: &mut [f32]) {
-        let Self {
-            first,
-            second,
-            bend,
-            channels,
-            length,
-            ..
-        } = self;
+        let Self { first, second, bend, channels, length, .. } = self;
         let (_, slopes, _) = split(&self.linear, *channels, *length);
         let (value, tangents, laplacian) = split_mut(change, *channels, *length);
         each!(i in laplacian.len(), [first, bend, value], [laplacian], {
@@ -148,14 +123,7 @@ impl Hidden {
     /// Turns the adjoint of the activated jet into the adjoint of the linear output, in place.
     #[inline(always)]
     pub fn pull(&self, adjoint: &mut [f32]) {
-        let Self {
-            first,
-            second,
-            bend,
-            channels,
-            length,
-            ..
-        } = self;
+        let Self { first, second, bend, channels, length, .. } = self;
         let (_, slopes, _) = split(&self.linear, *channels, *length);
         let (value, tangents, laplacian) = split_mut(adjoint, *channels, *length);
         each!(i in *length, [first], [value], { value[i] *= first[i] });

@@ -35,11 +35,7 @@ impl Buffer {
     pub fn zeros(rows: usize, columns: usize) -> Self {
         let padded = columns.next_multiple_of(LINE);
         // Rows a large power of two apart would all fall in the same few cache sets.
-        let stride = if padded.is_multiple_of(128) {
-            padded + LINE
-        } else {
-            padded
-        };
+        let stride = if padded.is_multiple_of(128) { padded + LINE } else { padded };
         let length = rows * stride / LINE;
         let spare = POOL.with_borrow_mut(|pool| {
             let found = pool.iter().rposition(|lines| lines.len() == length)?;
@@ -48,11 +44,7 @@ impl Buffer {
         let mut lines = spare.unwrap_or_default();
         lines.clear();
         lines.resize(length, Line::zeroed());
-        Self {
-            lines,
-            columns,
-            stride,
-        }
+        Self { lines, columns, stride }
     }
 
     /// A copy of a dense row-major matrix.
@@ -69,11 +61,7 @@ impl Buffer {
         let mut transposed = Self::zeros(self.columns, rows);
         for column in 0..self.columns {
             let numbers = self[column..].iter().step_by(self.stride);
-            transposed
-                .row_mut(column)
-                .iter_mut()
-                .zip(numbers)
-                .for_each(|(to, from)| *to = *from);
+            transposed.row_mut(column).iter_mut().zip(numbers).for_each(|(to, from)| *to = *from);
         }
         transposed
     }
@@ -91,27 +79,13 @@ impl Buffer {
 
     /// The first `rows` rows, as the left factor of a product.
     pub fn top(&self, rows: usize) -> Matrix<'_> {
-        Matrix {
-            numbers: self,
-            rows,
-            columns: self.columns,
-            row_stride: self.stride,
-            column_stride: 1,
-        }
+        Matrix { numbers: self, rows, columns: self.columns, row_stride: self.stride, column_stride: 1 }
     }
 
     /// Sets this matrix to `left·right`, or adds that to it.
     pub fn product(&mut self, left: Matrix, right: &Buffer, accumulate: bool) {
         debug_assert_eq!(self.columns, right.columns);
-        Product {
-            left,
-            right,
-            columns: self.columns,
-            stride: self.stride,
-            result: self,
-            accumulate,
-        }
-        .run();
+        Product { left, right, columns: self.columns, stride: self.stride, result: self, accumulate }.run();
     }
 }
 

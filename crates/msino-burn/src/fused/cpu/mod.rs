@@ -55,9 +55,7 @@ pub(crate) fn run(launch: Launch, inputs: Inputs<&[f32]>) -> (Vec<f32>, Vec<f32>
         tile_samples: (TILE_ROWS / channels).max(1),
     };
     let tiles = batch.div_ceil(job.tile_samples);
-    let shares = (tiles / TILES_PER_SHARE)
-        .next_power_of_two()
-        .clamp(FEWEST_SHARES, MOST_SHARES);
+    let shares = (tiles / TILES_PER_SHARE).next_power_of_two().clamp(FEWEST_SHARES, MOST_SHARES);
     let share_samples = batch.div_ceil(shares.min(tiles));
     let shares = batch.div_ceil(share_samples);
 
@@ -66,60 +64,41 @@ pub(crate) fn run(launch: Launch, inputs: Inputs<&[f32]>) -> (Vec<f32>, Vec<f32>
     if let width @ 1.. = launch.row_width() {
         for channel in rows.chunks_mut(batch * width) {
             let parts = channel.chunks_mut(share_samples * width);
-            share_rows
-                .iter_mut()
-                .zip(parts)
-                .for_each(|(rows, part)| rows.push(part));
+            share_rows.iter_mut().zip(parts).for_each(|(rows, part)| rows.push(part));
         }
     }
     let summed_layers = || shape.layers().filter(|_| launch.pass.sums());
     let mut sums: Vec<Sums> = (0..shares)
         .map(|_| Sums {
-            gradients: summed_layers()
-                .map(|layer| Buffer::zeros(layer.inputs + 1, layer.outputs))
-                .collect(),
+            gradients: summed_layers().map(|layer| Buffer::zeros(layer.inputs + 1, layer.outputs)).collect(),
             losses: vec![0.0; channels],
         })
         .collect();
 
-    share_rows
-        .into_par_iter()
-        .zip(&mut sums)
-        .enumerate()
-        .with_max_len(1)
-        .for_each(|(share, (rows, sums))| {
+    share_rows.into_par_iter().zip(&mut sums).enumerate().with_max_len(1).for_each(
+        |(share, (rows, sums))| {
             let samples = share * share_samples..batch.min((share + 1) * share_samples);
             pulp::Arch::new().dispatch(Worker::new(&job, samples, rows, sums));
-        });
-    let sums = if launch.pass.sums() {
-        merge(launch, &sums)
-    } else {
-        vec![0.0]
-    };
+        },
+    );
+    let sums = if launch.pass.sums() { merge(launch, &sums) } else { vec![0.0] };
     (sums, rows)
 }
 
 fn pack(launch: Launch, inputs: Inputs<&[f32]>) -> Vec<PackedLayer> {
     let pass = launch.pass;
-    let layers = launch
-        .architecture
-        .layers()
-        .enumerate()
-        .map(|(index, layer)| {
-            let copy = |flat: &[f32]| {
-                Buffer::from_rows(
-                    &flat[layer.offset..][..(layer.inputs + 1) * layer.outputs],
-                    layer.outputs,
-                )
-            };
-            let matrix = copy(inputs.parameters);
-            let passes_adjoints = pass == Pass::PullToSeeds || (pass.pulls() && index > 0);
-            PackedLayer {
-                transposed: passes_adjoints.then(|| matrix.transpose(layer.inputs)),
-                direction: pass.pushes().then(|| copy(inputs.operand)),
-                matrix,
-            }
-        });
+    let layers = launch.architecture.layers().enumerate().map(|(index, layer)| {
+        let copy = |flat: &[f32]| {
+            Buffer::from_rows(&flat[layer.offset..][..(layer.inputs + 1) * layer.outputs], layer.outputs)
+        };
+        let matrix = copy(inputs.parameters);
+        let passes_adjoints = pass == Pass::PullToSeeds || (pass.pulls() && index > 0);
+        PackedLayer {
+            transposed: passes_adjoints.then(|| matrix.transpose(layer.inputs)),
+            direction: pass.pushes().then(|| copy(inputs.operand)),
+            matrix,
+        }
+    });
     layers.collect()
 }
 
@@ -128,19 +107,11 @@ fn merge(launch: Launch, shares: &[Sums]) -> Vec<f32> {
     let mut flat = vec![0.0; launch.architecture.parameter_count()];
     for share in shares {
         for (layer, gradient) in launch.architecture.layers().zip(&share.gradients) {
-            let rows = flat[layer.offset..]
-                .chunks_mut(layer.outputs)
-                .take(layer.inputs + 1);
-            rows.enumerate()
-                .for_each(|(index, row)| add(row, gradient.row(index)));
+            let rows = flat[layer.offset..].chunks_mut(layer.outputs).take(layer.inputs + 1);
+            rows.enumerate().for_each(|(index, row)| add(row, gradient.row(index)));
         }
     }
-    let loss = |channel| {
-        shares
-            .iter()
-            .map(|share| share.losses[channel])
-            .sum::<f64>() as f32
-    };
+    let loss = |channel| shares.iter().map(|share| share.losses[channel]).sum::<f64>() as f32;
     flat.extend((0..launch.channels.count()).map(loss));
     flat
 }

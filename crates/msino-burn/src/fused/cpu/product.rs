@@ -77,11 +77,7 @@ impl Product<'_> {
         row: usize,
         column: usize,
     ) -> usize {
-        let Matrix {
-            row_stride,
-            column_stride,
-            ..
-        } = self.left;
+        let Matrix { row_stride, column_stride, .. } = self.left;
         let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
         // SAFETY: every offset is within the extents that the caller vouches for.
         unsafe {
@@ -99,10 +95,7 @@ impl Product<'_> {
                 right = right.wrapping_add(self.stride);
             }
             for (index, sums) in sums.into_iter().enumerate() {
-                let result = self
-                    .result
-                    .as_mut_ptr()
-                    .add((row + index) * self.stride + column);
+                let result = self.result.as_mut_ptr().add((row + index) * self.stride + column);
                 for (vector, mut sum) in sums.into_iter().enumerate() {
                     let result = result.cast::<S::f32s>().add(vector);
                     if self.accumulate {
@@ -125,8 +118,7 @@ impl WithSimd for Product<'_> {
         let columns = self.columns.next_multiple_of(lanes);
         assert!(left.rows > 0 && left.columns > 0);
         assert!(
-            (left.rows - 1) * left.row_stride + (left.columns - 1) * left.column_stride
-                < left.numbers.len()
+            (left.rows - 1) * left.row_stride + (left.columns - 1) * left.column_stride < left.numbers.len()
         );
         assert!((left.columns - 1) * self.stride + columns <= self.right.len());
         assert!((left.rows - 1) * self.stride + columns <= self.result.len());

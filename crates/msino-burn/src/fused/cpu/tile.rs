@@ -37,16 +37,9 @@ impl<'a> Worker<'a> {
         rows: Vec<&'a mut [f32]>,
         sums: &'a mut Sums,
     ) -> Self {
-        let (shape, channels, pass) = (
-            job.launch.architecture,
-            job.launch.channels,
-            job.launch.pass,
-        );
+        let (shape, channels, pass) = (job.launch.architecture, job.launch.channels, job.launch.pass);
         let jet = |wanted: bool, width| {
-            Buffer::zeros(
-                usize::from(wanted) * channels.count() * job.tile_samples,
-                width,
-            )
+            Buffer::zeros(usize::from(wanted) * channels.count() * job.tile_samples, width)
         };
         Self {
             job,
@@ -54,13 +47,8 @@ impl<'a> Worker<'a> {
             rows,
             sums,
             tile: 0..0,
-            inputs: shape
-                .layers()
-                .map(|layer| jet(true, layer.inputs))
-                .collect(),
-            hidden: (0..shape.depth)
-                .map(|_| Hidden::new(job.tile_samples, shape.width, channels))
-                .collect(),
+            inputs: shape.layers().map(|layer| jet(true, layer.inputs)).collect(),
+            hidden: (0..shape.depth).map(|_| Hidden::new(job.tile_samples, shape.width, channels)).collect(),
             output: jet(true, shape.outputs),
             output_change: jet(pass.pushes(), shape.outputs),
             carried: [(); 2].map(|()| jet(pass != Pass::Forward, shape.width)),
@@ -77,13 +65,8 @@ impl<'a> Worker<'a> {
     fn each_row(&self) -> impl Iterator<Item = (usize, usize, usize)> + use<> {
         let (start, count, batch) = (self.tile.start, self.tile.len(), self.job.batch);
         (0..self.job.launch.channels.count()).flat_map(move |channel| {
-            (0..count).map(move |sample| {
-                (
-                    channel,
-                    channel * count + sample,
-                    channel * batch + start + sample,
-                )
-            })
+            (0..count)
+                .map(move |sample| (channel, channel * count + sample, channel * batch + start + sample))
         })
     }
 
@@ -93,8 +76,7 @@ impl<'a> Worker<'a> {
         let (source, width) = (pick(self), self.job.launch.row_width());
         for (channel, row, index) in self.each_row() {
             let sample = index - channel * self.job.batch - self.samples.start;
-            rows[channel][sample * width + offset..][..source.columns]
-                .copy_from_slice(source.row(row));
+            rows[channel][sample * width + offset..][..source.columns].copy_from_slice(source.row(row));
         }
         self.rows = rows;
     }
@@ -110,21 +92,13 @@ impl<'a> Worker<'a> {
         for (index, layer) in job.layers.iter().enumerate() {
             let input = self.inputs[index].top(rows);
             let last = index == shape.depth;
-            let linear = if last {
-                &mut self.output
-            } else {
-                &mut self.hidden[index].linear
-            };
+            let linear = if last { &mut self.output } else { &mut self.hidden[index].linear };
             linear.product(input, &layer.matrix, false);
             add_bias(linear, layer.matrix.row(input.columns), samples);
 
             let [previous, next] = &mut self.carried;
             if let Some(direction) = &layer.direction {
-                let change = if last {
-                    &mut self.output_change
-                } else {
-                    &mut *next
-                };
+                let change = if last { &mut self.output_change } else { &mut *next };
                 change.product(input, direction, false);
                 add_bias(change, direction.row(input.columns), samples);
                 if index > 0 {
@@ -151,13 +125,10 @@ impl<'a> Worker<'a> {
                 *number = match self.job.launch.pass {
                     Pass::SquaredLoss => {
                         let residual = *number - inputs.operand[at];
-                        self.sums.losses[channel] +=
-                            f64::from(inputs.weights[at] * residual * residual);
+                        self.sums.losses[channel] += f64::from(inputs.weights[at] * residual * residual);
                         2.0 * inputs.weights[at] * residual
                     }
-                    Pass::GaussNewton => {
-                        2.0 * inputs.weights[at] * self.output_change.row(row)[column]
-                    }
+                    Pass::GaussNewton => 2.0 * inputs.weights[at] * self.output_change.row(row)[column],
                     _ => inputs.operand[at],
                 };
             }
@@ -175,11 +146,7 @@ impl<'a> Worker<'a> {
                 self.emit(|worker| &worker.inputs[index], place.record_offset);
                 self.emit(
                     |worker| {
-                        if last {
-                            &worker.output
-                        } else {
-                            &worker.carried[0]
-                        }
+                        if last { &worker.output } else { &worker.carried[0] }
                     },
                     place.record_offset + place.inputs,
                 );
@@ -196,10 +163,7 @@ impl<'a> Worker<'a> {
             }
             match (&layer.transposed, index) {
                 (None, _) => {}
-                (Some(transposed), 0) => {
-                    self.seed_adjoints
-                        .product(adjoint.top(rows), transposed, false)
-                }
+                (Some(transposed), 0) => self.seed_adjoints.product(adjoint.top(rows), transposed, false),
                 (Some(transposed), _) => {
                     next.product(adjoint.top(rows), transposed, false);
                     self.hidden[index - 1].pull(next);
@@ -212,9 +176,7 @@ impl<'a> Worker<'a> {
 
 #[inline(always)]
 pub(super) fn add(sums: &mut [f32], terms: &[f32]) {
-    sums.iter_mut()
-        .zip(terms)
-        .for_each(|(sum, term)| *sum += term);
+    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
 }
 
 /// Adds the bias to the value channel.

@@ -75,18 +75,12 @@ pub(super) fn forward(linear: &Array<f32>, #[comptime] hidden: Hidden) -> Array<
 
 /// σ′, σ″, and the derivative of the output Laplacian in z.
 #[cube]
-fn slopes(
-    linear: &Array<f32>,
-    #[comptime] slot: usize,
-    #[comptime] hidden: Hidden,
-) -> (f32, f32, f32) {
-    let (_value, first, second, third) =
-        evaluate(linear[comptime!(hidden.start + slot)], hidden.activation);
+fn slopes(linear: &Array<f32>, #[comptime] slot: usize, #[comptime] hidden: Hidden) -> (f32, f32, f32) {
+    let (_value, first, second, third) = evaluate(linear[comptime!(hidden.start + slot)], hidden.activation);
     let mut bend = 0.0f32;
     if comptime!(hidden.channels.laplacian) {
         let energy = tangent_dot(linear, linear, hidden.start, slot, hidden);
-        bend =
-            second * linear[comptime!(hidden.start + hidden.laplacian() + slot)] + third * energy;
+        bend = second * linear[comptime!(hidden.start + hidden.laplacian() + slot)] + third * energy;
     }
     (first, second, bend)
 }
@@ -129,8 +123,8 @@ pub(super) fn pull(adjoint: &mut Array<f32>, linear: &Array<f32>, #[comptime] hi
         #[unroll]
         for tangent in 0..comptime!(hidden.channels.tangents) {
             let at = comptime!((1 + tangent) * SLOTS + slot);
-            adjoint[at] = first * adjoint[at]
-                + 2.0 * second * linear[comptime!(hidden.start + at)] * laplacian;
+            adjoint[at] =
+                first * adjoint[at] + 2.0 * second * linear[comptime!(hidden.start + at)] * laplacian;
         }
     }
 }

@@ -22,20 +22,11 @@ fn hidden(launch: Launch, index: usize) -> Hidden {
 }
 
 fn transposed_layer(layer: Layer) -> Layer {
-    Layer {
-        inputs: layer.outputs,
-        outputs: layer.inputs,
-        ..layer
-    }
+    Layer { inputs: layer.outputs, outputs: layer.inputs, ..layer }
 }
 
 #[cube]
-fn copy(
-    to: &mut Array<f32>,
-    from: &Array<f32>,
-    #[comptime] start: usize,
-    #[comptime] length: usize,
-) {
+fn copy(to: &mut Array<f32>, from: &Array<f32>, #[comptime] start: usize, #[comptime] length: usize) {
     #[unroll]
     for index in 0..length {
         to[start + index] = from[index];
@@ -79,18 +70,10 @@ pub(super) fn network(
         sync_storage();
     }
 
-    for first in range_stepped(
-        CUBE_POS * tiling.samples,
-        batch,
-        CUBE_COUNT * tiling.samples,
-    ) {
+    for first in range_stepped(CUBE_POS * tiling.samples, batch, CUBE_COUNT * tiling.samples) {
         let row = first + sample(tiling);
         let mut adjoint = zeros(registers);
-        share(
-            &mut inputs,
-            &read(seeds, row, batch, shape.inputs, tiling),
-            tiling,
-        );
+        share(&mut inputs, &read(seeds, row, batch, shape.inputs, tiling), tiling);
 
         #[unroll]
         for index in 0..comptime!(shape.depth + 1) {
@@ -116,13 +99,9 @@ pub(super) fn network(
                     share(&mut carried, &change, tiling);
                 }
             } else if comptime!(pass == Pass::Forward) {
-                write(
-                    rows, &output, row, batch, 0usize, row_width, row_width, tiling,
-                );
+                write(rows, &output, row, batch, 0usize, row_width, row_width, tiling);
             } else if comptime!(pass == Pass::Push) {
-                write(
-                    rows, &change, row, batch, 0usize, row_width, row_width, tiling,
-                );
+                write(rows, &change, row, batch, 0usize, row_width, row_width, tiling);
             } else if comptime!(pass == Pass::SquaredLoss) {
                 let weights = read(weights, row, batch, shape.outputs, tiling);
                 let targets = read(operand, row, batch, shape.outputs, tiling);
@@ -139,12 +118,7 @@ pub(super) fn network(
                     adjoint[at] = 2.0 * weights[at] * change[at];
                 }
             } else {
-                copy(
-                    &mut adjoint,
-                    &read(operand, row, batch, shape.outputs, tiling),
-                    0usize,
-                    registers,
-                );
+                copy(&mut adjoint, &read(operand, row, batch, shape.outputs, tiling), 0usize, registers);
             }
         }
 
@@ -165,26 +139,8 @@ pub(super) fn network(
 
                 if comptime!(pass == Pass::Record) {
                     let middle = comptime!(layer.record_offset + layer.inputs);
-                    write(
-                        rows,
-                        &input,
-                        row,
-                        batch,
-                        layer.record_offset,
-                        layer.inputs,
-                        row_width,
-                        tiling,
-                    );
-                    write(
-                        rows,
-                        &adjoint,
-                        row,
-                        batch,
-                        middle,
-                        layer.outputs,
-                        row_width,
-                        tiling,
-                    );
+                    write(rows, &input, row, batch, layer.record_offset, layer.inputs, row_width, tiling);
+                    write(rows, &adjoint, row, batch, middle, layer.outputs, row_width, tiling);
                 } else {
                     add_gradient(partial_sums, sums_start, &inputs, &carried, layer, tiling);
                 }
@@ -202,9 +158,7 @@ pub(super) fn network(
                         activate::pull(&mut before, &linear, comptime!(hidden(launch, index - 1)));
                         copy(&mut adjoint, &before, 0usize, registers);
                     } else {
-                        write(
-                            rows, &before, row, batch, 0usize, row_width, row_width, tiling,
-                        );
+                        write(rows, &before, row, batch, 0usize, row_width, row_width, tiling);
                     }
                 }
                 sync_cube();
@@ -230,11 +184,7 @@ pub(super) fn network(
 
 /// Transposes every layer's weights, so that the reverse pass also reads them in order.
 #[cube(launch_unchecked)]
-pub(super) fn transpose_weights(
-    parameters: &[f32],
-    transposed: &mut [f32],
-    #[comptime] shape: Architecture,
-) {
+pub(super) fn transpose_weights(parameters: &[f32], transposed: &mut [f32], #[comptime] shape: Architecture) {
     #[unroll]
     for index in 0..comptime!(shape.depth + 1) {
         let layer = comptime!(shape.layer(index));
@@ -249,12 +199,7 @@ pub(super) fn transpose_weights(
 
 /// Adds the workgroups' sums, in order.
 #[cube(launch_unchecked)]
-pub(super) fn add_partial_sums(
-    partial_sums: &[f32],
-    sums: &mut [f32],
-    length: usize,
-    groups: usize,
-) {
+pub(super) fn add_partial_sums(partial_sums: &[f32], sums: &mut [f32], length: usize, groups: usize) {
     if ABSOLUTE_POS < length {
         let mut sum = 0.0f32;
         for group in 0..groups {

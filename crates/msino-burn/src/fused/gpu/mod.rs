@@ -17,12 +17,15 @@ use plan::Tiling;
 
 /// Enough workgroups to fill a large card.
 const MOST_GROUPS: usize = 512;
-/// The workgroups' partial sums together hold at most this many numbers (32 MiB).
-const MOST_PARTIAL_SUMS: usize = 1 << 23;
+/// The workgroups' partial sums together hold at most this many numbers (64 MiB).
+const MOST_PARTIAL_SUMS: usize = 1 << 24;
+/// A network so large that fewer workgroups would share it is faster as tensor operations.
+const FEWEST_GROUPS: usize = 32;
 
-/// Whether one sample's tile fits a workgroup of this device.
+/// Whether one sample's tile fits a workgroup of this device, and enough workgroups can run.
 pub(crate) fn fits(shape: Architecture, channels: Channels, device: &CubeDevice) -> bool {
-    Tiling::new(shape, channels, &device.client()).is_some()
+    shape.parameter_count() * FEWEST_GROUPS < MOST_PARTIAL_SUMS
+        && Tiling::new(shape, channels, &device.client()).is_some()
 }
 
 /// Runs a launch that [`fits`], and returns `sums` and `rows`.
@@ -31,13 +34,9 @@ pub(crate) fn run(launch: Launch, inputs: Inputs<CubeTensor>) -> (CubeTensor, Cu
     let parameters = into_contiguous(inputs.parameters);
     let client = &parameters.client;
     let batch = inputs.seeds.meta.shape()[1];
-    let tiling =
-        Tiling::new(shape, launch.channels, client).expect("the caller checks that the shape fits");
+    let tiling = Tiling::new(shape, launch.channels, client).expect("the caller checks that the shape fits");
     let ([length], rows_shape) = launch.output_shapes(batch);
-    let groups = batch
-        .div_ceil(tiling.samples)
-        .min(MOST_GROUPS)
-        .min((MOST_PARTIAL_SUMS / length).max(1));
+    let groups = batch.div_ceil(tiling.samples).min(MOST_GROUPS).min((MOST_PARTIAL_SUMS / length).max(1));
 
     let transposed = empty_like(&parameters, [shape.parameter_count()]);
     let partial_sums = empty_like(&parameters, [groups * length]);
@@ -49,10 +48,7 @@ pub(crate) fn run(launch: Launch, inputs: Inputs<CubeTensor>) -> (CubeTensor, Cu
     // would test every load of the inner loops.
     unsafe {
         if pass.pulls() {
-            let largest = shape
-                .layers()
-                .map(|layer| layer.inputs * layer.outputs)
-                .max();
+            let largest = shape.layers().map(|layer| layer.inputs * layer.outputs).max();
             let (count, dimension) = one_thread_each(client, largest.unwrap_or(1));
             kernel::transpose_weights::launch_unchecked(
                 client,

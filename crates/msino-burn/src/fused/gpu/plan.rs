@@ -28,21 +28,12 @@ impl Tiling {
     /// The largest tile that the device holds, if even one sample fits.
     pub fn new(shape: Architecture, channels: Channels, client: &Client) -> Option<Self> {
         let hardware = &client.properties().hardware;
-        let lanes = shape
-            .inputs
-            .max(shape.width)
-            .max(shape.outputs)
-            .div_ceil(SLOTS);
+        let lanes = shape.inputs.max(shape.width).max(shape.outputs).div_ceil(SLOTS);
         let stride = lanes * SLOTS + 1;
         let sample_bytes = 2 * channels.count() * stride * size_of::<f32>();
         let threads = MOST_THREADS.min(hardware.max_units_per_cube as usize);
         let samples = (threads / lanes).min(hardware.max_shared_memory_size / sample_bytes);
-        (samples > 0).then_some(Self {
-            channels,
-            samples,
-            lanes,
-            stride,
-        })
+        (samples > 0).then_some(Self { channels, samples, lanes, stride })
     }
 
     pub fn threads(self) -> usize {

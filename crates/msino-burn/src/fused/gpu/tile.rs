@@ -69,8 +69,7 @@ pub(super) fn write(
         if row < batch && column < width {
             #[unroll]
             for channel in 0..comptime!(tiling.channels.count()) {
-                buffer[(channel * batch + row) * row_width + start + column] =
-                    jet[channel * SLOTS + slot];
+                buffer[(channel * batch + row) * row_width + start + column] = jet[channel * SLOTS + slot];
             }
         }
     }
@@ -172,8 +171,7 @@ pub(super) fn add_gradient(
                 let input = first_input + i;
                 let output = first_output + j * across;
                 if input < layer.inputs && output < layer.outputs {
-                    sums[start + layer.offset + input * layer.outputs + output] +=
-                        products[i * SLOTS + j];
+                    sums[start + layer.offset + input * layer.outputs + output] += products[i * SLOTS + j];
                 }
             }
         }

@@ -10,13 +10,8 @@ const STEP: f64 = 2e-3;
 const TOLERANCE: f64 = 1e-6;
 
 /// Fourth-order central differences: the offset, and its weights in 12h·f′ and 12h²·f″.
-const STENCIL: [[f64; 3]; 5] = [
-    [-2.0, 1.0, -1.0],
-    [-1.0, -8.0, 16.0],
-    [0.0, 0.0, -30.0],
-    [1.0, 8.0, 16.0],
-    [2.0, -1.0, -1.0],
-];
+const STENCIL: [[f64; 3]; 5] =
+    [[-2.0, 1.0, -1.0], [-1.0, -8.0, 16.0], [0.0, 0.0, -30.0], [1.0, 8.0, 16.0], [2.0, -1.0, -1.0]];
 
 /// The derivatives of a function with several values, measured at a trial's point.
 struct MeasuredJet {
@@ -42,12 +37,7 @@ impl MeasuredJet {
                 add_scaled(&mut laplacian, bend / (12.0 * step * step), &sample);
             }
         }
-        Self {
-            value,
-            derivatives,
-            laplacian,
-            length,
-        }
+        Self { value, derivatives, laplacian, length }
     }
 
     /// What a first derivative's error is measured against.
@@ -63,15 +53,10 @@ impl MeasuredJet {
 pub(super) fn check_seeds(trial: &Trial) -> Result<(), PropertyViolation> {
     let measured = MeasuredJet::new(trial, trial.length, |point| trial.position(point));
     let seeds = trial.seeds(&trial.point);
-    let (derivatives, laplacian) =
-        seeds[measured.value.len()..].split_at(measured.derivatives.len());
+    let (derivatives, laplacian) = seeds[measured.value.len()..].split_at(measured.derivatives.len());
     let error = gap(&measured.derivatives, derivatives) / measured.slope_size();
     trial.within(Property::SeedDerivatives, error, TOLERANCE)?;
-    trial.within(
-        Property::SeedLaplacian,
-        measured.laplacian_error(laplacian),
-        TOLERANCE,
-    )
+    trial.within(Property::SeedLaplacian, measured.laplacian_error(laplacian), TOLERANCE)
 }
 
 pub(super) fn check_eigenfunctions(trial: &Trial) -> Result<(), PropertyViolation> {
@@ -79,11 +64,7 @@ pub(super) fn check_eigenfunctions(trial: &Trial) -> Result<(), PropertyViolatio
     for (index, known) in known_at(&trial.point).into_iter().enumerate() {
         let length = trial.length.min(known.eigenvalue.abs().powf(-0.5));
         let measured = MeasuredJet::new(trial, length, |point| {
-            vec![
-                known_at(point)
-                    .get(index)
-                    .map_or(f64::NAN, |known| known.value),
-            ]
+            vec![known_at(point).get(index).map_or(f64::NAN, |known| known.value)]
         });
         let error = measured.laplacian_error(&scaled(-known.eigenvalue, &measured.value));
         trial.within(Property::Eigenfunctions, error, TOLERANCE)?;

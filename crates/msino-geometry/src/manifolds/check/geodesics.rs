@@ -20,10 +20,7 @@ pub(super) fn check_exp_and_log(trial: &Trial) -> Result<(), PropertyViolation> 
     for time in [trial.reach, 1e-7 * trial.length] {
         let tangent = scaled(time, &trial.first);
         let recovered = trial.log(point, &trial.exp(point, &tangent));
-        trial.exact(
-            Property::LogUndoesExp,
-            gap(&recovered, &tangent) / trial.length,
-        )?;
+        trial.exact(Property::LogUndoesExp, gap(&recovered, &tangent) / trial.length)?;
     }
     Ok(())
 }
@@ -31,11 +28,7 @@ pub(super) fn check_exp_and_log(trial: &Trial) -> Result<(), PropertyViolation> 
 pub(super) fn check_distance(trial: &Trial) -> Result<(), PropertyViolation> {
     let (point, other) = (&trial.point, &trial.other);
     let length = norm(&trial.log(point, other));
-    for (from, to, expected) in [
-        (point, other, length),
-        (other, point, length),
-        (point, point, 0.0),
-    ] {
+    for (from, to, expected) in [(point, other, length), (other, point, length), (point, point, 0.0)] {
         let error = trial.manifold.distance(from, to) - expected;
         trial.exact(Property::Distance, error / (trial.length + expected))?;
     }
@@ -48,36 +41,22 @@ pub(super) fn check_isometry(trial: &Trial) -> Result<(), PropertyViolation> {
     let errors = [
         norm(&first) - 1.0,
         dot(&first, &second) - dot(&trial.first, &trial.second),
-        gap(
-            &carry(&difference(&trial.first, &trial.second)),
-            &difference(&first, &second),
-        ),
+        gap(&carry(&difference(&trial.first, &trial.second)), &difference(&first, &second)),
     ];
-    errors
-        .into_iter()
-        .try_for_each(|error| trial.exact(Property::TransportIsIsometry, error))
+    errors.into_iter().try_for_each(|error| trial.exact(Property::TransportIsIsometry, error))
 }
 
 /// An isometry is the Levi-Civita transport if it has no torsion over short steps and composes.
 pub(super) fn check_parallel(trial: &Trial) -> Result<(), PropertyViolation> {
     let property = Property::TransportIsLeviCivita;
     let (point, first, second) = (&trial.point, &trial.first, &trial.second);
-    let (middle, end) = (
-        trial.step(0.4 * trial.reach, first),
-        trial.step(trial.reach, first),
-    );
+    let (middle, end) = (trial.step(0.4 * trial.reach, first), trial.step(trial.reach, first));
 
     let velocity = trial.transport(point, &end, &scaled(-trial.reach, first));
-    trial.exact(
-        property,
-        gap(&velocity, &trial.log(&end, point)) / trial.length,
-    )?;
+    trial.exact(property, gap(&velocity, &trial.log(&end, point)) / trial.length)?;
 
     let in_two_legs = trial.transport(&middle, &end, &trial.transport(point, &middle, second));
-    trial.exact(
-        property,
-        gap(&in_two_legs, &trial.transport(point, &end, second)),
-    )?;
+    trial.exact(property, gap(&in_two_legs, &trial.transport(point, &end, second)))?;
 
     // The third side of a small triangle is the difference of the other two, up to cubic terms.
     let side = TORSION_SIDE * trial.length;
@@ -97,18 +76,10 @@ pub(super) fn check_curvature(trial: &Trial) -> Result<(), PropertyViolation> {
         return Ok(());
     }
     let leg = CURVATURE_SIDE * trial.length;
-    let hypotenuse = |t: f64| {
-        trial
-            .manifold
-            .distance(&trial.step(t, first), &trial.step(t, &across))
-    };
+    let hypotenuse = |t: f64| trial.manifold.distance(&trial.step(t, first), &trial.step(t, &across));
     // The mirrored triangle cancels the term in the curvature's slope.
     let square = 0.5 * (hypotenuse(leg).powi(2) + hypotenuse(-leg).powi(2));
     let curvature = 3.0 * (2.0 * leg * leg - square) / leg.powi(4);
     let excess = curvature - curvature.clamp(bounds.min, bounds.max);
-    trial.within(
-        Property::Curvature,
-        excess * trial.length.powi(2),
-        TRIANGLE_TOLERANCE,
-    )
+    trial.within(Property::Curvature, excess * trial.length.powi(2), TRIANGLE_TOLERANCE)
 }

@@ -110,13 +110,10 @@ pub struct PropertyViolation {
 
 fn check_layout(trial: &Trial) -> Result<(), PropertyViolation> {
     let manifold = trial.manifold;
-    let ends = manifold
-        .factors()
-        .into_iter()
-        .try_fold((0, 0), |starts, factor| {
-            let follows = starts == (factor.axes.start, factor.coordinates.start);
-            follows.then_some((factor.axes.end, factor.coordinates.end))
-        });
+    let ends = manifold.factors().into_iter().try_fold((0, 0), |starts, factor| {
+        let follows = starts == (factor.axes.start, factor.coordinates.start);
+        follows.then_some((factor.axes.end, factor.coordinates.end))
+    });
     let sizes = (manifold.dimension(), manifold.embedding_dimension());
     trial.require(Property::Layout, ends == Some(sizes))
 }
@@ -124,10 +121,7 @@ fn check_layout(trial: &Trial) -> Result<(), PropertyViolation> {
 fn check_projection(trial: &Trial) -> Result<(), PropertyViolation> {
     for point in [trial.point.clone(), trial.step(trial.length, &trial.first)] {
         let mut projected = point.clone();
-        trial.require(
-            Property::Projection,
-            trial.manifold.project(&mut projected).is_ok(),
-        )?;
+        trial.require(Property::Projection, trial.manifold.project(&mut projected).is_ok())?;
         trial.exact(Property::Projection, trial.separation(&point, &projected))?;
     }
     Ok(())

@@ -25,17 +25,9 @@ pub(super) struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    pub(super) fn draw(
-        manifold: &'a dyn Manifold,
-        rng: &mut dyn Rng,
-    ) -> Result<Self, PropertyViolation> {
+    pub(super) fn draw(manifold: &'a dyn Manifold, rng: &mut dyn Rng) -> Result<Self, PropertyViolation> {
         let (bounds, radius) = (manifold.curvature_bounds(), manifold.injectivity_radius());
-        let length = bounds
-            .min
-            .abs()
-            .max(bounds.max.abs())
-            .powf(-0.5)
-            .min(radius / PI);
+        let length = bounds.min.abs().max(bounds.max.abs()).powf(-0.5).min(radius / PI);
         let length = if length.is_finite() { length } else { 1.0 };
         let mut trial = Self {
             manifold,
@@ -56,9 +48,7 @@ impl<'a> Trial<'a> {
     }
 
     pub(super) fn exp(&self, point: &[f64], tangent: &[f64]) -> Vec<f64> {
-        written(point.len(), |reached| {
-            self.manifold.exp(point, tangent, reached)
-        })
+        written(point.len(), |reached| self.manifold.exp(point, tangent, reached))
     }
 
     /// The point `time` along the geodesic that leaves this trial's point with `velocity`.
@@ -67,15 +57,11 @@ impl<'a> Trial<'a> {
     }
 
     pub(super) fn log(&self, from: &[f64], to: &[f64]) -> Vec<f64> {
-        written(self.first.len(), |tangent| {
-            self.manifold.log(from, to, tangent)
-        })
+        written(self.first.len(), |tangent| self.manifold.log(from, to, tangent))
     }
 
     pub(super) fn transport(&self, from: &[f64], to: &[f64], vector: &[f64]) -> Vec<f64> {
-        written(vector.len(), |carried| {
-            self.manifold.transport(from, to, vector, carried)
-        })
+        written(vector.len(), |carried| self.manifold.transport(from, to, vector, carried))
     }
 
     pub(super) fn seeds(&self, point: &[f64]) -> Vec<f64> {
@@ -107,12 +93,7 @@ impl<'a> Trial<'a> {
             return Ok(());
         }
         let (error, point) = (error.abs(), self.point.clone());
-        Err(PropertyViolation {
-            property,
-            error,
-            tolerance,
-            point,
-        })
+        Err(PropertyViolation { property, error, tolerance, point })
     }
 
     /// Fails if `error` is more than rounding.

@@ -9,10 +9,7 @@ fn cloud(points: Vec<[f64; 3]>) -> Surface {
 }
 
 fn random_sphere(count: usize) -> Vec<[f64; 3]> {
-    UnitSphere
-        .sample_iter(StdRng::seed_from_u64(4))
-        .take(count)
-        .collect()
+    UnitSphere.sample_iter(StdRng::seed_from_u64(4)).take(count).collect()
 }
 
 #[test]
@@ -25,11 +22,8 @@ fn random_points_on_a_sphere_give_its_geometry() {
     assert!(relative_error(&sphere.eigenpairs(9).unwrap().values, &expected) < 0.01);
     let height = sample(sphere.vertices(), |[_, _, z]| z);
     let gradients = sphere.vertex_gradients(&height).unwrap();
-    let exact: Vec<f64> = sphere
-        .vertices()
-        .iter()
-        .flat_map(|&[x, y, z]| [-z * x, -z * y, 1.0 - z * z])
-        .collect();
+    let exact: Vec<f64> =
+        sphere.vertices().iter().flat_map(|&[x, y, z]| [-z * x, -z * y, 1.0 - z * z]).collect();
     assert!(relative_error(gradients.as_flattened(), &exact) < 0.03);
     let laplacian = sphere.laplacian().apply(&height);
     assert!(relative_error(&laplacian, &sample(sphere.vertices(), |[_, _, z]| -2.0 * z)) < 0.1);
@@ -48,10 +42,7 @@ fn a_tilted_map_grid_with_repeats_is_an_exact_rectangle() {
     points.push(place(12.0 + 1e-7, 8.0));
     let grid = cloud(points);
     assert!((grid.area() / (24.0 * 16.0) - 1.0).abs() < 1e-8);
-    assert_eq!(
-        (0..425).filter(|&point| grid.is_boundary(point)).count(),
-        80
-    );
+    assert_eq!((0..425).filter(|&point| grid.is_boundary(point)).count(), 80);
 
     let pairs = grid.eigenpairs(3).unwrap();
     let expected = [f64::INFINITY, 24.0, 16.0].map(|cells| 2.0 - 2.0 * (PI / cells).cos());
@@ -75,10 +66,7 @@ fn scan_lines_far_apart_make_one_surface() {
 
 #[test]
 fn strays_add_no_area() {
-    let mut points: Vec<_> = random_sphere(1000)
-        .iter()
-        .map(|point| point.map(|x| x + 4e6))
-        .collect();
+    let mut points: Vec<_> = random_sphere(1000).iter().map(|point| point.map(|x| x + 4e6)).collect();
     let clean = cloud(points.clone());
     points.extend([[0.0; 3], [0.1, 0.0, 0.0], [4e6, 4e6, 4e6 + 50.0]]);
     let with_strays = cloud(points);
@@ -91,11 +79,7 @@ fn strays_add_no_area() {
 fn a_latitude_longitude_grid_is_a_sphere() {
     let place = |east: f64, south: f64| {
         let (longitude, colatitude) = (east * PI / 60.0, south * PI / 60.0);
-        [
-            colatitude.sin() * longitude.cos(),
-            colatitude.sin() * longitude.sin(),
-            colatitude.cos(),
-        ]
+        [colatitude.sin() * longitude.cos(), colatitude.sin() * longitude.sin(), colatitude.cos()]
     };
     let globe = cloud(sheet(120, 60, place).0);
     assert!((globe.area() / (4.0 * PI) - 1.0).abs() < 0.01);
@@ -105,11 +89,7 @@ fn a_latitude_longitude_grid_is_a_sphere() {
 #[test]
 fn separate_objects_are_separate_components() {
     let mut points = random_sphere(500);
-    points.extend(
-        random_sphere(300)
-            .iter()
-            .map(|point| point.map(|x| x + 10.0)),
-    );
+    points.extend(random_sphere(300).iter().map(|point| point.map(|x| x + 10.0)));
     let pair = cloud(points);
     assert_eq!(pair.components(), 2);
     let values = pair.eigenpairs(3).unwrap().values;
@@ -118,15 +98,8 @@ fn separate_objects_are_separate_components() {
 
 #[test]
 fn clouds_without_area_give_finite_results() {
-    let line = (0..200)
-        .map(|step| [0.1, 0.2, 0.3].map(|x| x * f64::from(step)))
-        .collect();
-    for points in [
-        vec![[1.0; 3]],
-        vec![[1.0; 3]; 100],
-        vec![[0.0; 3], [1.0; 3]],
-        line,
-    ] {
+    let line = (0..200).map(|step| [0.1, 0.2, 0.3].map(|x| x * f64::from(step))).collect();
+    for points in [vec![[1.0; 3]], vec![[1.0; 3]; 100], vec![[0.0; 3], [1.0; 3]], line] {
         let cloud = cloud(points);
         assert_eq!((cloud.area(), cloud.components()), (0.0, 0));
         assert!(cloud.eigenpairs(1).is_err());

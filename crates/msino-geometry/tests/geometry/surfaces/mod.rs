@@ -17,11 +17,9 @@ type Shape = (Vec<[f64; 3]>, Vec<[u32; 3]>);
 /// A grid of `columns` × `rows` cells, with each vertex placed by its column and row.
 fn sheet(columns: u32, rows: u32, mut place: impl FnMut(f64, f64) -> [f64; 3]) -> Shape {
     let stride = columns + 1;
-    let vertices =
-        (0..stride * (rows + 1)).map(|v| place((v % stride).into(), (v / stride).into()));
+    let vertices = (0..stride * (rows + 1)).map(|v| place((v % stride).into(), (v / stride).into()));
     let cells = (0..stride * rows).filter(|v| v % stride < columns);
-    let triangles =
-        cells.flat_map(|v| [[v, v + 1, v + stride + 1], [v, v + stride + 1, v + stride]]);
+    let triangles = cells.flat_map(|v| [[v, v + 1, v + stride + 1], [v, v + stride + 1, v + stride]]);
     (vertices.collect(), triangles.collect())
 }
 
@@ -44,31 +42,11 @@ fn crumpled_sphere(subdivisions: usize, amount: f64) -> Shape {
 /// triangles without area, and the last two vertices not in use.
 fn untidy() -> Shape {
     let (mut vertices, mut triangles) = crumpled_sphere(1, 0.1);
-    triangles
-        .iter_mut()
-        .step_by(3)
-        .for_each(|triangle| triangle.swap(0, 1));
+    triangles.iter_mut().step_by(3).for_each(|triangle| triangle.swap(0, 1));
     let [a, b, _] = triangles[0];
-    vertices.extend([
-        [2.0, 2.0, 2.0],
-        [5.0, 0.0, 0.0],
-        [6.0, 0.0, 0.0],
-        [5.0, 1.0, 0.0],
-    ]);
-    vertices.extend([
-        [0.0, 5.0, 0.0],
-        [0.0, 6.0, 0.0],
-        [0.0, 5.5, 1e-7],
-        [7.0, 0.0, 0.0],
-        [9.0; 3],
-    ]);
-    triangles.extend([
-        [a, b, 42],
-        triangles[9],
-        [43, 44, 45],
-        [45, 44, 43],
-        [46, 47, 48],
-    ]);
+    vertices.extend([[2.0, 2.0, 2.0], [5.0, 0.0, 0.0], [6.0, 0.0, 0.0], [5.0, 1.0, 0.0]]);
+    vertices.extend([[0.0, 5.0, 0.0], [0.0, 6.0, 0.0], [0.0, 5.5, 1e-7], [7.0, 0.0, 0.0], [9.0; 3]]);
+    triangles.extend([[a, b, 42], triangles[9], [43, 44, 45], [45, 44, 43], [46, 47, 48]]);
     triangles.extend([[43, 44, 49], [1, 1, 2], [3, 3, 3]]);
     (vertices, triangles)
 }
@@ -110,10 +88,6 @@ fn assert_graph_laplacian(weights: &SparseMatrix, least: f64) {
     for row in 0..weights.rows() {
         let size: f64 = weights.row(row).map(|entry| entry.1.abs()).sum();
         assert!(weights.row(row).map(|entry| entry.1).sum::<f64>().abs() <= 1e-12 * size);
-        assert!(
-            weights
-                .row(row)
-                .all(|(column, weight)| column == row || weight >= least)
-        );
+        assert!(weights.row(row).all(|(column, weight)| column == row || weight >= least));
     }
 }

@@ -8,18 +8,12 @@ fn closest_points_of_a_rectangle_are_clamped_coordinates() {
     let mut generator = StdRng::seed_from_u64(2);
     for _ in 0..500 {
         let position: [f64; 3] = std::array::from_fn(|_| generator.random_range(-3.0..10.0));
-        let expected = [
-            position[0].clamp(0.0, 7.0),
-            position[1].clamp(0.0, 5.0),
-            0.0,
-        ];
+        let expected = [position[0].clamp(0.0, 7.0), position[1].clamp(0.0, 5.0), 0.0];
         let (point, distance) = surface.closest_point(position);
         assert!(surface.contains(&point));
         assert_eq!(SurfacePoint::from_slice(&point.to_array()), point);
         assert!((Vector::from(surface.position(&point)) - Vector::from(expected)).norm() < 1e-12);
-        assert!(
-            (distance - (Vector::from(position) - Vector::from(expected)).norm()).abs() < 1e-12
-        );
+        assert!((distance - (Vector::from(position) - Vector::from(expected)).norm()).abs() < 1e-12);
     }
     assert_eq!(surface.closest_point([f64::NAN, 0.0, 0.0]).1, f64::INFINITY);
     assert!(!surface.contains(&surface.vertex_point(48)));
@@ -35,12 +29,7 @@ fn no_sample_of_a_crumpled_mesh_is_closer_than_the_closest_point() {
         let (point, distance) = surface.closest_point(position.into());
         assert!((distance_to(point) - distance).abs() < 1e-12);
         for &vertices in surface.triangles() {
-            for weights in [
-                [1.0, 0.0, 0.0],
-                [0.0, 0.5, 0.5],
-                [0.2, 0.3, 0.5],
-                [0.6, 0.3, 0.1],
-            ] {
+            for weights in [[1.0, 0.0, 0.0], [0.0, 0.5, 0.5], [0.2, 0.3, 0.5], [0.6, 0.3, 0.1]] {
                 assert!(distance_to(SurfacePoint { vertices, weights }) > distance - 1e-12);
             }
         }
@@ -52,20 +41,14 @@ fn a_vertex_given_by_rounded_coordinates_has_its_own_frame() {
     let surface = Surface::Mesh(mesh(crumpled_sphere(2, 0.05)));
     for (vertex, position) in surface.vertices().iter().enumerate() {
         let (point, _) = surface.closest_point(position.map(|x| f64::from(x as f32)));
-        assert_eq!(
-            surface.frame(&point),
-            surface.frame(&surface.vertex_point(vertex))
-        );
+        assert_eq!(surface.frame(&point), surface.frame(&surface.vertex_point(vertex)));
     }
 }
 
 #[test]
 fn seeds_on_a_sphere_match_the_smooth_ones_when_first_asked_for_in_parallel() {
     let (vertices, triangles) = sphere(4);
-    for surface in [
-        Surface::new(vertices.clone(), triangles),
-        Surface::new(vertices, vec![]),
-    ] {
+    for surface in [Surface::new(vertices.clone(), triangles), Surface::new(vertices, vec![])] {
         let surface = surface.unwrap();
         surface.vertices().par_iter().for_each(|&[x, y, z]| {
             for position in [[x, y, z], [y, z, x]] {
@@ -74,8 +57,7 @@ fn seeds_on_a_sphere_match_the_smooth_ones_when_first_asked_for_in_parallel() {
                     [0, 3, 6, 9].map(|row| Vector::from_row_slice(&seeds[row..row + 3]));
                 assert!((place - Vector::from(position)).norm() < 2e-3);
                 assert!(
-                    (first.cross(&second).norm() - 1.0).abs() < 1e-12
-                        && first.dot(&second).abs() < 1e-12
+                    (first.cross(&second).norm() - 1.0).abs() < 1e-12 && first.dot(&second).abs() < 1e-12
                 );
                 assert!(first.dot(&place).hypot(second.dot(&place)) < 0.05);
                 assert!((laplacian + 2.0 * place).norm() < 0.02);
@@ -88,11 +70,7 @@ fn seeds_on_a_sphere_match_the_smooth_ones_when_first_asked_for_in_parallel() {
 fn a_flat_sheet_has_no_curvature_even_at_its_boundary() {
     let surface = Surface::Mesh(mesh(sheet(4, 4, |x, y| [x, y, x + y])));
     for vertex in 0..25 {
-        assert!(
-            seeds(&surface, &surface.vertex_point(vertex))[9..]
-                .iter()
-                .all(|x| x.abs() < 1e-12)
-        );
+        assert!(seeds(&surface, &surface.vertex_point(vertex))[9..].iter().all(|x| x.abs() < 1e-12));
     }
 }
 
@@ -106,16 +84,10 @@ fn transport_around_an_octant_turns_by_its_area() {
         [0.0, -1.0, 0.0],
         [0.0, 0.0, -1.0],
     ];
-    let triangles = [[0, 1], [1, 3], [3, 4], [4, 0]]
-        .into_iter()
-        .flat_map(|[a, b]| [[a, b, 2], [b, a, 5]]);
+    let triangles = [[0, 1], [1, 3], [3, 4], [4, 0]].into_iter().flat_map(|[a, b]| [[a, b, 2], [b, a, 5]]);
     let octahedron = Surface::new(corners, triangles.collect()).unwrap();
     let step = |vector, [from, to]: [usize; 2]| {
-        octahedron.transport(
-            &octahedron.vertex_point(from),
-            &octahedron.vertex_point(to),
-            vector,
-        )
+        octahedron.transport(&octahedron.vertex_point(from), &octahedron.vertex_point(to), vector)
     };
     let turned = [[0, 1], [1, 2], [2, 0]].into_iter().fold([3.0, 4.0], step);
     assert!(relative_error(&turned, &[-4.0, 3.0]) < 1e-12);
@@ -125,18 +97,11 @@ fn transport_around_an_octant_turns_by_its_area() {
 
 #[test]
 fn transport_across_a_fold_unfolds_it_whatever_the_orientation() {
-    let corners = vec![
-        [0.0, 0.0, 0.0],
-        [0.0, 1.0, 0.0],
-        [-1.0, 0.0, 0.0],
-        [0.6, 0.0, 0.8],
-    ];
+    let corners = vec![[0.0, 0.0, 0.0], [0.0, 1.0, 0.0], [-1.0, 0.0, 0.0], [0.6, 0.0, 0.8]];
     for second in [[1, 0, 3], [0, 1, 3]] {
         let fold = Surface::new(corners.clone(), vec![[0, 1, 2], second]).unwrap();
-        let [from, to] = [[0, 1, 2], second].map(|vertices| SurfacePoint {
-            vertices,
-            weights: [1.0 / 3.0; 3],
-        });
+        let [from, to] =
+            [[0, 1, 2], second].map(|vertices| SurfacePoint { vertices, weights: [1.0 / 3.0; 3] });
         let vector = fold.frame(&from).map(|axis| dot(&axis, &[1.0, 2.0, 0.0]));
         let carried = in_space(&fold, &to, fold.transport(&from, &to, vector));
         assert!((carried - Vector::new(0.6, 2.0, 0.8)).norm() < 1e-12);

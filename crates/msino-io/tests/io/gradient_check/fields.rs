@@ -3,9 +3,7 @@
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
-use msino_geometry::{
-    Domain, Embedding, Euclidean, Hyperbolic, Se3, Sphere, Surface, Torus, TriangleMesh,
-};
+use msino_geometry::{Domain, Embedding, Euclidean, Hyperbolic, Se3, Sphere, Surface, Torus, TriangleMesh};
 use msino_io::Samples;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
@@ -53,13 +51,10 @@ pub fn domains() -> [Domain; 10] {
 
 pub fn random_point(domain: &Domain, rng: &mut ChaCha8Rng) -> Vec<f64> {
     match domain {
-        Domain::WithTime(space) => {
-            [random_point(space, rng), vec![rng.random_range(-1.0..1.0)]].concat()
+        Domain::WithTime(space) => [random_point(space, rng), vec![rng.random_range(-1.0..1.0)]].concat(),
+        Domain::Surface(surface) => {
+            surface.vertex_point(rng.random_range(0..surface.vertices().len())).to_array().to_vec()
         }
-        Domain::Surface(surface) => surface
-            .vertex_point(rng.random_range(0..surface.vertices().len()))
-            .to_array()
-            .to_vec(),
         _ => {
             let mut point = vec![0.0; domain.point_length()];
             domain.manifold().unwrap().sample(rng, &mut point);
@@ -78,77 +73,49 @@ pub struct Field {
 
 impl Field {
     pub fn smooth(seed: u64) -> Self {
-        Self {
-            frequency: 1.5,
-            gain: 0.3,
-            seed,
-        }
+        Self { frequency: 1.5, gain: 0.3, seed }
     }
 
     pub fn at_random(self, domain: &Domain, count: usize) -> Samples {
         let mut rng = seeded(self.seed + 1000);
-        self.at(
-            domain,
-            (0..count)
-                .flat_map(|_| random_point(domain, &mut rng))
-                .collect(),
-        )
+        self.at(domain, (0..count).flat_map(|_| random_point(domain, &mut rng)).collect())
     }
 
     pub fn at(self, domain: &Domain, points: Vec<f64>) -> Samples {
-        let (mut rng, width, dimension) = (
-            seeded(self.seed),
-            domain.embedding_dimension(),
-            domain.dimension(),
-        );
+        let (mut rng, width, dimension) =
+            (seeded(self.seed), domain.embedding_dimension(), domain.dimension());
         let mut wave = |_| -> (Vec<f64>, f64) {
-            let vector = (0..width)
-                .map(|_| normal(&mut rng) * self.frequency / (width as f64).sqrt())
-                .collect();
+            let vector =
+                (0..width).map(|_| normal(&mut rng) * self.frequency / (width as f64).sqrt()).collect();
             (vector, rng.random_range(0.0..TAU))
         };
         let waves: Vec<_> = (0..18).map(&mut wave).collect();
-        let (mut values, mut gradients, mut seeds) =
-            (vec![], vec![], vec![0.0; (dimension + 2) * width]);
+        let (mut values, mut gradients, mut seeds) = (vec![], vec![], vec![0.0; (dimension + 2) * width]);
         for point in points.chunks(domain.point_length()) {
             domain.seeds(point, &mut seeds);
-            let turns: Vec<_> = waves
-                .iter()
-                .map(|(vector, phase)| (dot(vector, &seeds) + phase).sin_cos())
-                .collect();
+            let turns: Vec<_> =
+                waves.iter().map(|(vector, phase)| (dot(vector, &seeds) + phase).sin_cos()).collect();
             let level = self.gain * turns.iter().map(|turn| turn.0).sum::<f64>() / 3.0;
             values.push(level.tanh() / self.gain);
             for row in seeds.chunks(width).skip(1).take(dimension) {
-                let slope: f64 = waves
-                    .iter()
-                    .zip(&turns)
-                    .map(|(wave, turn)| turn.1 * dot(&wave.0, row))
-                    .sum();
+                let slope: f64 =
+                    waves.iter().zip(&turns).map(|(wave, turn)| turn.1 * dot(&wave.0, row)).sum();
                 gradients.push(slope / 3.0 / level.cosh().powi(2));
             }
         }
-        Samples::new(domain.clone(), points, values)
-            .unwrap()
-            .with_gradients(gradients)
-            .unwrap()
+        Samples::new(domain.clone(), points, values).unwrap().with_gradients(gradients).unwrap()
     }
 }
 
 /// Adds noise to the values and to the gradients, as shares of their standard deviations.
 pub fn noisy(mut samples: Samples, shares: [f64; 2], seed: u64) -> Samples {
     let mut rng = seeded(seed + 2000);
-    for (numbers, share) in [&mut samples.values, samples.gradients.as_mut().unwrap()]
-        .into_iter()
-        .zip(shares)
+    for (numbers, share) in [&mut samples.values, samples.gradients.as_mut().unwrap()].into_iter().zip(shares)
     {
         let count = numbers.len() as f64;
-        let deviation = (dot(numbers, numbers) / count
-            - (numbers.iter().sum::<f64>() / count).powi(2))
-        .max(0.0)
-        .sqrt();
-        numbers
-            .iter_mut()
-            .for_each(|number| *number += share * deviation * normal(&mut rng));
+        let deviation =
+            (dot(numbers, numbers) / count - (numbers.iter().sum::<f64>() / count).powi(2)).max(0.0).sqrt();
+        numbers.iter_mut().for_each(|number| *number += share * deviation * normal(&mut rng));
     }
     samples
 }
@@ -156,11 +123,7 @@ pub fn noisy(mut samples: Samples, shares: [f64; 2], seed: u64) -> Samples {
 /// Changes each row's gradient, given its point.
 pub fn relabelled(samples: &Samples, mut change: impl FnMut(&[f64], &mut [f64])) -> Samples {
     let mut changed = samples.clone();
-    let gradients = changed
-        .gradients
-        .as_mut()
-        .unwrap()
-        .chunks_mut(samples.domain.dimension());
+    let gradients = changed.gradients.as_mut().unwrap().chunks_mut(samples.domain.dimension());
     samples
         .points
         .chunks(samples.domain.point_length())
@@ -170,7 +133,5 @@ pub fn relabelled(samples: &Samples, mut change: impl FnMut(&[f64], &mut [f64]))
 }
 
 pub fn times(samples: &Samples, factor: f64) -> Samples {
-    relabelled(samples, |_, gradient| {
-        gradient.iter_mut().for_each(|label| *label *= factor)
-    })
+    relabelled(samples, |_, gradient| gradient.iter_mut().for_each(|label| *label *= factor))
 }

@@ -43,31 +43,17 @@ fn signs_units_and_shuffles_are_named_on_every_domain() {
 #[test]
 fn mistakes_show_at_two_hundred_noisy_stations() {
     for seed in 0..5 {
-        let field = Field {
-            frequency: 3.0,
-            ..Field::smooth(seed)
-        };
+        let field = Field { frequency: 3.0, ..Field::smooth(seed) };
         let samples = noisy(field.at_random(&sphere(), 200), [0.01, 0.07], seed);
-        assert_says(
-            &by_compass(&samples, |[east, north]| [north, east]),
-            "east and north are swapped",
-        );
-        assert_says(
-            &by_compass(&samples, |[east, north]| [east, -north]),
-            "along north have the wrong sign",
-        );
+        assert_says(&by_compass(&samples, |[east, north]| [north, east]), "east and north are swapped");
+        assert_says(&by_compass(&samples, |[east, north]| [east, -north]), "along north have the wrong sign");
         assert_says(
             &by_compass(&samples, |[east, north]| [-north, east]),
             "the one given for east has the wrong sign",
         );
-        assert_says(
-            &times(&samples, 1.0_f64.to_degrees()),
-            "degrees had been taken for radians",
-        );
-        let GradientVerdict::Inconsistent(GradientMistake::Factor {
-            along: None,
-            factor,
-        }) = verdict(&times(&samples, 1.0 / 6371.0))
+        assert_says(&times(&samples, 1.0_f64.to_degrees()), "degrees had been taken for radians");
+        let GradientVerdict::Inconsistent(GradientMistake::Factor { along: None, factor }) =
+            verdict(&times(&samples, 1.0 / 6371.0))
         else {
             panic!("the missing radius was not found with seed {seed}")
         };
@@ -78,12 +64,7 @@ fn mistakes_show_at_two_hundred_noisy_stations() {
 #[test]
 fn ambient_axes_are_named_on_spheres_and_meshes() {
     for domain in [sphere(), mesh()] {
-        let samples = Field {
-            frequency: 5.0,
-            gain: 2.0,
-            seed: 1,
-        }
-        .at_random(&domain, 1500);
+        let samples = Field { frequency: 5.0, gain: 2.0, seed: 1 }.at_random(&domain, 1500);
         let changed = |change: fn(&mut [f64; 3])| {
             relabelled(&samples, |point, gradient| {
                 let (frame, mut partials) = (domain.frame(point), [0.0; 3]);
@@ -92,18 +73,9 @@ fn ambient_axes_are_named_on_spheres_and_meshes() {
                 frame.gradient_to_frame(&partials, gradient);
             })
         };
-        assert_says(
-            &changed(|partials| partials.swap(1, 2)),
-            "y and z are swapped",
-        );
-        assert_says(
-            &changed(|partials| partials[0] *= -1.0),
-            "along x have the wrong sign",
-        );
-        assert_says(
-            &changed(|partials| partials.rotate_left(1)),
-            "in the order y, z, x",
-        );
+        assert_says(&changed(|partials| partials.swap(1, 2)), "y and z are swapped");
+        assert_says(&changed(|partials| partials[0] *= -1.0), "along x have the wrong sign");
+        assert_says(&changed(|partials| partials.rotate_left(1)), "in the order y, z, x");
     }
 }
 
@@ -119,36 +91,19 @@ fn body_and_world_axes_are_told_apart() {
         };
         assert_says(&turned(So3::body_to_world), "about the world's axes but");
         assert_says(&turned(So3::world_to_body), "about the body's axes but");
-        assert_says(
-            &times(&turned(So3::body_to_world), -1.0),
-            "besides, they have the wrong sign",
-        );
+        assert_says(&times(&turned(So3::body_to_world), -1.0), "besides, they have the wrong sign");
     }
 }
 
 #[test]
 fn a_wrong_unit_of_one_factor_is_named() {
     let scaled = |domain: Domain, first: usize, factor: f64| {
-        let samples = Field {
-            frequency: 2.0,
-            ..Field::smooth(3)
-        }
-        .at_random(&domain, 3000);
-        relabelled(&samples, |_, gradient| {
-            gradient[first..]
-                .iter_mut()
-                .for_each(|label| *label *= factor)
-        })
+        let samples = Field { frequency: 2.0, ..Field::smooth(3) }.at_random(&domain, 3000);
+        relabelled(&samples, |_, gradient| gradient[first..].iter_mut().for_each(|label| *label *= factor))
     };
-    assert_says(
-        &scaled(timed(sphere()), 2, 1.0 / 3600.0),
-        "along time are about 3",
-    );
+    assert_says(&scaled(timed(sphere()), 2, 1.0 / 3600.0), "along time are about 3");
     assert_says(&scaled(timed(mesh()), 2, 24.0), "along time are about 2");
-    assert_says(
-        &scaled(poses(), 3, -1.0),
-        "along the translations have the wrong sign",
-    );
+    assert_says(&scaled(poses(), 3, -1.0), "along the translations have the wrong sign");
 }
 
 #[test]
@@ -183,16 +138,8 @@ fn directional_labels_and_labels_without_values_are_checked() {
 fn each_output_has_its_own_verdict() {
     let one = Field::smooth(6).at_random(&sphere(), 500);
     let values = one.values.iter().flat_map(|&value| [value; 3]).collect();
-    let gradients = one
-        .gradients
-        .iter()
-        .flatten()
-        .flat_map(|&label| [label, f64::NAN, -label])
-        .collect();
-    let three = Samples::new(sphere(), one.points, values)
-        .unwrap()
-        .with_gradients(gradients)
-        .unwrap();
+    let gradients = one.gradients.iter().flatten().flat_map(|&label| [label, f64::NAN, -label]).collect();
+    let three = Samples::new(sphere(), one.points, values).unwrap().with_gradients(gradients).unwrap();
     assert_eq!(
         three.check_gradients().to_string(),
         "the gradient labels of `u1` agree with its values\n\

@@ -39,9 +39,8 @@ pub(super) struct Budget {
     deadline: f64,
     pub steps: usize,
     set_by_clock: bool,
-    /// Whether what this network leaves would go to others, and whether it has left some.
+    /// Whether what this network leaves would go to others.
     pub may_share: bool,
-    is_shared: bool,
 }
 
 /// The fewest steps whose late decay starts at or after this one.
@@ -52,16 +51,7 @@ pub(super) fn steps_steady_until(step: usize) -> usize {
 impl Budget {
     /// At most `steps`, cut short to end near the time `target`, and never after `deadline`.
     pub fn new(clock: Clock, steps: usize, target: f64, deadline: f64) -> Self {
-        Self {
-            clock,
-            began: clock.seconds(),
-            target,
-            deadline,
-            steps,
-            set_by_clock: false,
-            may_share: false,
-            is_shared: false,
-        }
+        Self { clock, began: clock.seconds(), target, deadline, steps, set_by_clock: false, may_share: false }
     }
 
     fn time_share(&self) -> f64 {
@@ -83,18 +73,16 @@ impl Budget {
             (self.steps, self.set_by_clock) = (steps_steady_until(step), true);
         }
         let is_late = step > 0 && self.clock.seconds() >= self.deadline;
-        (step >= self.steps || is_late).then_some(match (self.set_by_clock || is_late, self.is_shared) {
-            (true, _) => StopReason::MaxTime,
-            (_, true) => StopReason::EarlyStopping,
-            _ => StopReason::MaxSteps,
+        (step >= self.steps || is_late).then_some(if self.set_by_clock || is_late {
+            StopReason::MaxTime
+        } else {
+            StopReason::MaxSteps
         })
     }
 
-    /// Starts the late decay now, if that leaves room for a few more networks, but not for many.
-    pub fn share_with_others(&mut self, step: usize) {
-        if self.may_share && !self.is_ending(step) && SHARES.contains(&self.fraction(step)) {
-            (self.steps, self.may_share, self.is_shared) = (steps_steady_until(step), false, true);
-        }
+    /// Whether ending now would leave room for a few more networks, but not for many.
+    pub fn is_worth_sharing(&self, step: usize) -> bool {
+        self.may_share && SHARES.contains(&self.fraction(step))
     }
 
     /// Whether the late decay has begun.

@@ -78,7 +78,7 @@ pub(super) fn train(
     let has_time = clock.seconds() + DIAGNOSTIC_STEPS * seconds_per_step <= clock.at(1.0);
     let diagnostics = has_time.then(|| run.diagnostics());
     let mut later = recipe.clone();
-    later.loss.lambda = run.best.lambda;
+    later.loss.lambda = run.latest_lambda;
     drop(run);
 
     let wants_more = first.stop_reason == StopReason::EarlyStopping

@@ -4,9 +4,6 @@ use super::judge::Errors;
 
 /// The gradients' error has met its noise if doubling the steps left this much of it.
 const STALLED: f64 = 0.7;
-/// Gradients get this multiple of their weight under pure noise, since part of their error is
-/// misfit. Up to 2, they cannot raise the variance of any mode.
-const TRUST: f64 = 2.0;
 /// No error is judged before this step.
 const FIRST_STEP: usize = 40;
 /// λ stays within these multiples of the balancing weight.
@@ -20,9 +17,12 @@ const PAPER_MEMORY: f64 = 0.7;
 pub(super) enum LambdaRule {
     Fixed,
     /// Under Gaussian noise the best λ is the values' error variance over the gradients'. Validation
-    /// errors measure both without overfitting, but only once they are noise and not misfit.
+    /// errors overstate the noise and training residuals understate it, so each is their geometric mean.
     Noise {
         balanced: f64,
+        /// The ratio is divided by this, as the balancing weight is. Too large a λ leaves the values
+        /// underfitted, which would pass for their noise.
+        dimension: f64,
         /// Each check's step, and the least value and gradient errors up to it.
         history: Vec<(usize, f64, f64)>,
     },
@@ -43,7 +43,7 @@ impl LambdaRule {
     ) -> Option<f64> {
         let wanted = match self {
             Self::Fixed => return None,
-            Self::Noise { balanced, history } => {
+            Self::Noise { balanced, dimension, history } => {
                 let (_, value, gradient) =
                     history.last().copied().unwrap_or((0, f64::INFINITY, f64::INFINITY));
                 let (value, gradient) =
@@ -53,7 +53,8 @@ impl LambdaRule {
                 if step < FIRST_STEP || gradient < STALLED * earlier {
                     return None;
                 }
-                (TRUST * value / gradient).clamp(RANGE[0] * *balanced, RANGE[1] * *balanced)
+                let ratio = (value * training[0] / (gradient * training[1])).sqrt() / *dimension;
+                ratio.clamp(RANGE[0] * *balanced, RANGE[1] * *balanced)
             }
             Self::Paper { variances } => {
                 *variances = [0, 1].map(|kind| PAPER_MEMORY * variances[kind] + training[kind]);

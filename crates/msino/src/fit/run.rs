@@ -26,7 +26,7 @@ const REAL_GAIN: f64 = 0.98;
 /// A squared validation error this many times the training loss is mostly chance, and averaging two
 /// networks then leaves about `AVERAGING_GAIN` of it.
 const CHANCE_GAP: f64 = 3.0;
-const AVERAGING_GAIN: f64 = 0.8;
+const AVERAGING_GAIN: f64 = 0.75;
 /// A minibatch's noise needs a shorter step than the cap allows.
 const MINIBATCH_RATE: f64 = 0.5;
 /// Momentum multiplies that noise, so it stays below 1 − this/(the batch's rows), within 0.9 to 0.99.
@@ -43,6 +43,7 @@ const DIAGNOSTIC_ROWS: usize = 1024;
 pub(super) struct Best {
     pub parameters: Tensor<1>,
     pub error: f64,
+
     pub step: usize,
     pub lambda: f64,
 }
@@ -66,6 +67,8 @@ pub(super) struct Run<'a> {
     newton_steps: usize,
     pub steps: usize,
     pub best: Best,
+    /// Where the rule has taken λ, which later runs start from.
+    pub latest_lambda: f64,
 }
 
 fn custom_cap(problem: &Problem, recipe: &Recipe, source: &mut Source) -> Option<CustomCap> {
@@ -121,6 +124,7 @@ impl<'a> Run<'a> {
                 Lambda::Auto if problem.is_validated() && !problem.labelled.has_constant_values() => {
                     LambdaRule::Noise {
                         balanced: problem.balancing_weight(&problem.labelled.gradients),
+                        dimension: source.channels.tangents as f64,
                         history: Vec::new(),
                     }
                 }
@@ -134,6 +138,7 @@ impl<'a> Run<'a> {
             history: Vec::new(),
             newton_steps: 0,
             steps: 0,
+            latest_lambda: recipe.loss.lambda,
             best: Best { parameters, error: f64::INFINITY, step: 0, lambda: recipe.loss.lambda },
         })
     }
@@ -155,12 +160,13 @@ impl<'a> Run<'a> {
             let spent = budget.spent(self.steps);
             if spent.is_some() || self.steps >= self.last_check.0 + interval * (self.steps / 500).max(1) {
                 let metrics = self.check(clock)?;
-                if self.has_diminishing_returns(&metrics) {
-                    budget.share_with_others(self.steps);
-                }
-                observe(metrics, budget.fraction(self.steps));
                 let is_stale = self.steps >= self.last_gain.0 + self.last_gain.0.max(patience);
-                if is_stale && !budget.is_ending(self.steps) {
+                let yields = self.has_diminishing_returns(&metrics) && budget.is_worth_sharing(self.steps);
+                observe(metrics, budget.fraction(self.steps));
+                if (is_stale || yields) && !budget.is_ending(self.steps) {
+                    if yields {
+                        budget.steps = self.steps;
+                    }
                     return Ok(StopReason::EarlyStopping);
                 }
             }
@@ -174,7 +180,11 @@ impl<'a> Run<'a> {
     fn has_diminishing_returns(&self, metrics: &Metrics) -> bool {
         let halfway = self.history.partition_point(|check| check.0 < self.steps / 2);
         let errs_by_chance = self.best.error.powi(2) > CHANCE_GAP * metrics.value_loss;
+        // A minibatch stalls on its own noise, which its late decay will remove.
+        let is_steady =
+            self.source.is_full_batch() && matches!(self.schedule(), Schedule::Auto | Schedule::Constant);
         errs_by_chance
+            && is_steady
             && self.steps >= LEAST_PATIENCE
             && self.best.error > AVERAGING_GAIN * self.history[halfway].1
     }
@@ -236,6 +246,7 @@ impl<'a> Run<'a> {
         let variances = [terms[0], terms[1] / loss.lambda / self.source.channels.tangents as f64];
         if let Some(lambda) = self.lambda_rule.update(loss.lambda, steps, errors, variances) {
             self.source.set_lambda(lambda);
+            self.latest_lambda = lambda;
             self.optimizer.objective_changed();
         }
         Ok(Metrics {

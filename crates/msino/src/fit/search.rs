@@ -22,6 +22,8 @@ const FREQUENCIES: std::ops::RangeInclusive<f64> = 0.4..=100.0;
 const SLOW_START: f64 = 1.6;
 /// A change that adds cost must leave less than this of the error.
 const CLEAR_GAIN: f64 = 0.9;
+/// Errors within this factor are a tie, which the lower frequency wins.
+const TIE: f64 = 1.15;
 /// Frequencies further than this factor below the best trial's are too slow to catch up.
 const SLOWEST_START: f64 = 2.6;
 /// With fewer steps than this in the budget, a wider network is not tried and a smaller batch is.
@@ -92,7 +94,7 @@ impl Search<'_> {
     fn run(&mut self, mut recipe: Recipe, mut budget: Budget) -> Result<(Outcome, StopReason)> {
         let (mut run, began) = (Run::new(self.problem, &recipe, 0)?, self.clock.seconds());
         let reason = run.train(&mut budget, self.clock, &mut |_, _| {})?;
-        recipe.loss.lambda = run.best.lambda;
+        recipe.loss.lambda = run.latest_lambda;
         let trial = Trial {
             frequency: recipe.frequency,
             encoding: recipe.encoder.choice(),
@@ -151,7 +153,8 @@ impl Search<'_> {
         // A trial that has already passed its best gets no allowance for a slow start.
         let steps = self.steps;
         let is_close = |outcome: &Outcome, (least, _): (f64, f64)| {
-            outcome.best.error <= least * if 5 * outcome.best.step > 4 * steps { slack } else { 1.0 }
+            outcome.best.error
+                <= least * if 5 * outcome.best.step > 4 * steps { slack } else { slack.min(TIE) }
         };
         let mut ladder = vec![first];
         for factor in [FREQUENCY_STEP, FREQUENCY_STEP.recip()] {

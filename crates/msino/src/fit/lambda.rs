@@ -4,6 +4,9 @@ use super::judge::Errors;
 
 /// The gradients' error has met its noise if doubling the steps left this much of it.
 const STALLED: f64 = 0.7;
+/// Noise also shows in training, where at least this share of it stays unfitted for a while. A
+/// smaller share means that the samples are sparse, not noisy.
+const UNFITTED: f64 = 0.25;
 /// No error is judged before this step.
 const FIRST_STEP: usize = 40;
 /// λ stays within these multiples of the balancing weight.
@@ -17,7 +20,7 @@ const PAPER_MEMORY: f64 = 0.7;
 pub(super) enum LambdaRule {
     Fixed,
     /// Under Gaussian noise the best λ is the values' error variance over the gradients'. Validation
-    /// errors overstate the noise and training residuals understate it, so each is their geometric mean.
+    /// errors measure both without overfitting, but only once they are noise and not misfit.
     Noise {
         balanced: f64,
         /// The ratio is divided by this, as the balancing weight is. Too large a λ leaves the values
@@ -50,11 +53,10 @@ impl LambdaRule {
                     (value.min(validation.value?), gradient.min(validation.gradient.unwrap_or(training[1])));
                 history.push((step, value, gradient));
                 let earlier = history[history.partition_point(|check| check.0 < step / 2)].2;
-                if step < FIRST_STEP || gradient < STALLED * earlier {
+                if step < FIRST_STEP || gradient < STALLED * earlier || training[1] < UNFITTED * gradient {
                     return None;
                 }
-                let ratio = (value * training[0] / (gradient * training[1])).sqrt() / *dimension;
-                ratio.clamp(RANGE[0] * *balanced, RANGE[1] * *balanced)
+                (value / gradient / *dimension).clamp(RANGE[0] * *balanced, RANGE[1] * *balanced)
             }
             Self::Paper { variances } => {
                 *variances = [0, 1].map(|kind| PAPER_MEMORY * variances[kind] + training[kind]);

@@ -11,6 +11,11 @@ use crate::{EncodingChoice, OptimizerKind, Result, StopReason, encoding::Encoder
 
 /// The share of the time limit that trials may take.
 const TIME_SHARE: f64 = 0.2;
+/// The share at which a trial that has overrun is cut off.
+const LATEST_SHARE: f64 = 0.25;
+/// A trial is repeated on further folds until about this many rows have judged it.
+const FEWEST_JUDGES: usize = 160;
+const MOST_REPEATS: usize = 4;
 /// The number of trials that the budget is planned for.
 const PLANNED_TRIALS: f64 = 8.0;
 const TRIAL_STEPS: [usize; 2] = [20, 150];
@@ -93,7 +98,22 @@ pub(super) fn choose<'a>(
 impl Search<'_> {
     fn run(&mut self, mut recipe: Recipe, mut budget: Budget) -> Result<(Outcome, StopReason)> {
         let (mut run, began) = (Run::new(self.problem, &recipe, 0)?, self.clock.seconds());
-        let reason = run.train(&mut budget, self.clock, &mut |_, _| {})?;
+        let mut reason = run.train(&mut budget, self.clock, &mut |_, _| {})?;
+        // One small fold would choose by chance.
+        let folds = &self.problem.folds;
+        let repeats = (FEWEST_JUDGES / folds.split(0).1.len().max(1)).min(folds.len()).clamp(1, MOST_REPEATS);
+        let mut squares = run.best.error.powi(2);
+        for network in 1..repeats {
+            let mut other = Run::new(self.problem, &recipe, network)?;
+            let mut budget =
+                Budget::new(self.clock, budget.steps, f64::INFINITY, self.clock.at(LATEST_SHARE));
+            if other.train(&mut budget, self.clock, &mut |_, _| {})? == StopReason::MaxTime {
+                reason = StopReason::MaxTime;
+            }
+            squares += other.best.error.powi(2);
+            run.best.step = run.best.step.max(other.best.step);
+        }
+        run.best.error = (squares / repeats as f64).sqrt();
         recipe.loss.lambda = run.latest_lambda;
         let trial = Trial {
             frequency: recipe.frequency,
@@ -117,7 +137,7 @@ impl Search<'_> {
             return Ok(None);
         }
         let (outcome, reason) =
-            self.run(recipe, Budget::new(self.clock, steps, f64::INFINITY, 1.25 * deadline))?;
+            self.run(recipe, Budget::new(self.clock, steps, f64::INFINITY, self.clock.at(LATEST_SHARE)))?;
         Ok((reason != StopReason::MaxTime).then_some(outcome))
     }
 

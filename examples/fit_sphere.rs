@@ -9,7 +9,8 @@ fn main() -> anyhow::Result<()> {
     let fit = msino::fit(&samples, &settings)?;
     println!("{:?}", fit.summary.validation);
 
-    let path = std::env::temp_dir().join("waves.safetensors");
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("waves.safetensors");
     fit.field.save(&path)?;
     let places = Table::from_columns([("lat", vec![0.0, 47.4]), ("lon", vec![22.5, 8.5])])?;
     let answers = Field::load(&path)?.predict_table(&places, Derivatives::LAPLACIAN)?;

@@ -33,7 +33,9 @@ impl Adapter {
     fn open(kind: DeviceKind) -> Option<Self> {
         let is_hardware = kind != DeviceKind::Cpu;
         let (device, setup) = Device::wgpu_options().device_kind(kind).init_with_setup().ok()?;
-        let name = format!("{} on {}", setup.adapter.get_info().name, setup.backend);
-        Some(Self { device, name, is_hardware })
+        let info = setup.adapter.get_info();
+        // This release of lavapipe dies of a segmentation fault on CubeCL's SPIR-V.
+        let crashes = !is_hardware && info.driver_info.starts_with("Mesa 22.");
+        (!crashes).then(|| Self { device, name: format!("{} on {}", info.name, setup.backend), is_hardware })
     }
 }

@@ -1,5 +1,8 @@
 //! Our two custom ops as a burn backend extension.
 
+// burn has deprecated its ndarray backend, but programs still use it.
+#![cfg_attr(feature = "ndarray", allow(deprecated))]
+
 #[cfg(feature = "ndarray")]
 use burn::backend::NdArray;
 use burn::{
@@ -95,7 +98,13 @@ impl KernelOps for Flex {
 
 /// ndarray's tensors pass through flex's kernels.
 #[cfg(feature = "ndarray")]
-#[allow(deprecated)]
+fn to_flex(tensor: FloatTensor<NdArray>) -> FlexTensor {
+    let data =
+        burn::backend::read_sync(<NdArray as burn::backend::ops::FloatTensorOps<_>>::float_into_data(tensor));
+    FlexTensor::from_data(data.expect("host memory can be read"))
+}
+
+#[cfg(feature = "ndarray")]
 impl KernelOps for NdArray {
     fn network(
         parameters: FloatTensor<Self>,
@@ -104,8 +113,7 @@ impl KernelOps for NdArray {
         weights: FloatTensor<Self>,
         launch: Launch,
     ) -> (FloatTensor<Self>, FloatTensor<Self>) {
-        let [parameters, seeds, operand, weights] =
-            [parameters, seeds, operand, weights].map(|tensor| FlexTensor::from_data(tensor.into_data()));
+        let [parameters, seeds, operand, weights] = [parameters, seeds, operand, weights].map(to_flex);
         let (sums, rows) = Flex::network(parameters, seeds, operand, weights, launch);
         let back = |tensor: FlexTensor| FloatTensor::<Self>::from_data(tensor.into_data());
         (back(sums), back(rows))
@@ -117,7 +125,7 @@ impl KernelOps for NdArray {
         _: IntTensor<Self>,
         rows: usize,
     ) -> FloatTensor<Self> {
-        let [dense, matrix] = [dense, matrix].map(|tensor| FlexTensor::from_data(tensor.into_data()));
+        let [dense, matrix] = [dense, matrix].map(to_flex);
         FloatTensor::<Self>::from_data(Flex::sparse_product(dense, matrix.clone(), matrix, rows).into_data())
     }
 }

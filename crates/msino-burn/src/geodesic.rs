@@ -7,18 +7,22 @@ use crate::{KroneckerFactors, Objective, Passes, SobolevObjective, loss::channel
 
 /// Beyond this squared half-chord (an angle of about 0.81π), the loss goes on along its tangent.
 const KNEE: f64 = 0.912;
-/// Below this squared half-chord, a series replaces the arcsine.
-const SERIES: f64 = 1e-2;
+/// The angle is halved this often, which leaves it small enough for a short series.
+const HALVINGS: i32 = 4;
 
 /// The squared angle θ² as a function of x = sin²(θ/2), and its derivative.
+///
+/// It avoids the arcsine, which is singular at 0 under the root, and off by 10⁻⁴ on GPUs.
 fn squared_angle<const D: usize>(x: Tensor<D>) -> (Tensor<D>, Tensor<D>) {
-    let (small, safe) = (x.clone().lower_elem(SERIES), x.clone().clamp(SERIES, KNEE));
-    let half_angle = safe.clone().sqrt().asin();
-    let slope = half_angle.clone() * 4.0 / (safe.clone() - safe.clone().square()).sqrt();
-    let value = half_angle.square() * 4.0 + slope.clone() * (x.clone() - safe);
-    let series = x.clone() * ((x.clone() * (32.0 / 45.0) + 4.0 / 3.0) * x.clone() + 4.0);
-    let series_slope = (x.clone() * (32.0 / 15.0) + 8.0 / 3.0) * x + 4.0;
-    (value.mask_where(small.clone(), series), slope.mask_where(small, series_slope))
+    let within = x.clone().clamp_max(KNEE);
+    let (mut small, mut cosines) = (within.clone(), x.ones_like());
+    for _ in 0..HALVINGS {
+        let cosine = (-small.clone() + 1.0).sqrt();
+        (small, cosines) = (small / (cosine.clone() * 2.0 + 2.0), cosines * cosine);
+    }
+    let series = small.clone() * ((small.clone() * (32.0 / 45.0) + 4.0 / 3.0) * small.clone() + 4.0);
+    let slope = ((small.clone() * (32.0 / 15.0) + 8.0 / 3.0) * small + 4.0) / cosines;
+    (series * 4f64.powi(HALVINGS) + slope.clone() * (x - within), slope)
 }
 
 /// The squared geodesic distance θ² between row-major 3 × 3 matrices.

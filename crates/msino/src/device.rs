@@ -70,7 +70,7 @@ impl DeviceChoice {
             }
             Self::Gpu => Processor::gpus().into_iter().next().ok_or_else(|| {
                 let cause = if cfg!(feature = "wgpu") {
-                    "no graphics adapter was found"
+                    "no working graphics adapter was found"
                 } else {
                     "this build has no GPU support"
                 };

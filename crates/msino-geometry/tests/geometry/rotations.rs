@@ -196,3 +196,13 @@ fn a_geodesic_goes_straight_where_a_screw_motion_curves() {
     assert_close(&straight[9..], &[1.0, 0.0, 0.0], 1e-15);
     assert_close(&Se3::group_exp(&twist)[9..], &[0.0, 2.0 / PI, 0.0], 1e-15);
 }
+
+#[test]
+fn the_nearest_rotation_undoes_a_stretch_even_past_a_reflection() {
+    let rotation = So3::group_exp(&[0.3, -2.0, 1.1]);
+    for stretch in [[3.0, 0.5, 1.0], [3.0, -0.5, 1.0]] {
+        let nearest = So3::nearest(&std::array::from_fn(|index| rotation[index] * stretch[index % 3]));
+        assert!(nearest.iter().zip(rotation).all(|(found, expected)| (found - expected).abs() < 1e-12));
+    }
+    assert_eq!(So3::nearest(&[f64::NAN; 9]), So3::group_exp(&[0.0; 3]));
+}

@@ -1,6 +1,10 @@
 //! The rules that move λ during training.
 
-use super::judge::Errors;
+use super::{
+    judge::Errors,
+    problem::{Problem, Recipe},
+};
+use crate::Lambda;
 
 /// The gradients' error has met its noise if doubling the steps left this much of it.
 const STALLED: f64 = 0.7;
@@ -36,6 +40,21 @@ pub(super) enum LambdaRule {
 }
 
 impl LambdaRule {
+    pub fn new(problem: &Problem, recipe: &Recipe) -> Self {
+        match problem.settings.lambda {
+            _ if problem.labelled.gradients.is_none() || recipe.loss.lambda == 0.0 => Self::Fixed,
+            Lambda::Paper => Self::Paper { variances: [0.0; 2] },
+            Lambda::Auto if problem.is_validated() && !problem.labelled.has_constant_values() => {
+                Self::Noise {
+                    balanced: problem.balancing_weight(&problem.labelled.gradients),
+                    dimension: problem.channels(recipe).tangents as f64,
+                    history: Vec::new(),
+                }
+            }
+            _ => Self::Fixed,
+        }
+    }
+
     /// A new λ, if it should move. `training` holds the residuals' variances on the latest batch.
     pub fn update(
         &mut self,

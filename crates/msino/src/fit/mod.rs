@@ -7,6 +7,7 @@ mod folds;
 mod judge;
 mod labelled;
 mod lambda;
+mod optimizer;
 mod problem;
 mod report;
 mod run;

@@ -1,10 +1,7 @@
 //! Training one network: steps, validation, early stopping and the best weights.
 
 use burn::tensor::Tensor;
-use msino_burn::{
-    Adam, Batching, CustomCap, DiagnosticContext, Diagnostics, FusedPasses, MetricDescent, Newton, Optimizer,
-    Sgd, frobenius_norm, layerwise_norm,
-};
+use msino_burn::{DiagnosticContext, Diagnostics, Newton, Optimizer};
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
 use super::{
@@ -12,10 +9,11 @@ use super::{
     budget::{Budget, Clock},
     judge::Judge,
     lambda::LambdaRule,
+    optimizer::{self, NEWTON_ITERATIONS},
     problem::{Problem, Recipe},
     source::Source,
 };
-use crate::{Cap, Lambda, OptimizerKind, Result, Schedule, encoding::Encoder, settings::MOST_BATCH};
+use crate::{OptimizerKind, Result, Schedule, encoding::Encoder, settings::MOST_BATCH};
 
 /// Steps between validations at first. Later it is a fiftieth of the steps so far.
 const FIRST_INTERVAL: usize = 10;
@@ -27,13 +25,6 @@ const REAL_GAIN: f64 = 0.98;
 /// networks then leaves about `AVERAGING_GAIN` of it.
 const CHANCE_GAP: f64 = 3.0;
 const AVERAGING_GAIN: f64 = 0.75;
-/// A minibatch's noise needs a shorter step than the cap allows.
-const MINIBATCH_RATE: f64 = 0.5;
-/// Momentum multiplies that noise, so it stays below 1 − this/(the batch's rows), within 0.9 to 0.99.
-const MOMENTUM_ROWS: f64 = 16.0;
-const ADAM_WARM_UP: f64 = 40.0;
-/// Conjugate gradients in a Newton step.
-const NEWTON_ITERATIONS: std::ops::RangeInclusive<usize> = 8..=48;
 /// The gradients that finishing with Newton steps may cost, for each step before it.
 const NEWTON_SHARE: f64 = 0.04;
 /// Rows (channels × samples) that the diagnostics are measured on.
@@ -43,7 +34,6 @@ const DIAGNOSTIC_ROWS: usize = 1024;
 pub(super) struct Best {
     pub parameters: Tensor<1>,
     pub error: f64,
-
     pub step: usize,
     pub lambda: f64,
 }
@@ -71,23 +61,6 @@ pub(super) struct Run<'a> {
     pub latest_lambda: f64,
 }
 
-fn custom_cap(problem: &Problem, recipe: &Recipe, source: &mut Source) -> Option<CustomCap> {
-    let (shape, factor) = (problem.architecture(recipe), 1.0 + recipe.loss.lambda);
-    match problem.settings.cap {
-        Cap::Spectral => None,
-        Cap::Layerwise => {
-            let constant = problem.curvature_constant();
-            Some(Box::new(move |parameters| constant * factor * layerwise_norm(shape, parameters)))
-        }
-        Cap::Frobenius => {
-            let seeds = source.sample(256).seeds;
-            Some(Box::new(move |parameters| {
-                factor * frobenius_norm(&FusedPasses::new(shape), parameters, &seeds)
-            }))
-        }
-    }
-}
-
 impl<'a> Run<'a> {
     /// Network number `network`, which has its own first weights and its own fold held back.
     pub fn new(problem: &'a Problem<'a>, recipe: &Recipe, network: usize) -> Result<Self> {
@@ -102,34 +75,12 @@ impl<'a> Run<'a> {
         let mut source = Source::new(problem, recipe, training, random)?;
         let judge = Judge::new(problem, recipe, &held, &mut source)?;
 
-        let (start, cap) = (parameters.clone(), custom_cap(problem, recipe, &mut source));
-        let rows = (source.batch_size() * source.rows_per_sample) as f64;
-        let momentum = 1.0 - if source.is_full_batch() { 0.0 } else { MOMENTUM_ROWS / rows }.clamp(0.01, 0.1);
-        let batching = if source.is_full_batch() { Batching::Full } else { Batching::Minibatch };
         Ok(Self {
             problem,
             recipe: recipe.clone(),
             network,
-            optimizer: match settings.optimizer {
-                OptimizerKind::Metric => {
-                    Box::new(MetricDescent::new(start, batching, seed).with_cap(cap).with_momentum(momentum))
-                }
-                OptimizerKind::Sgd => Box::new(Sgd::new(start, seed).with_cap(cap)),
-                OptimizerKind::Newton => Box::new(Newton::new(start, *NEWTON_ITERATIONS.end(), seed)),
-                OptimizerKind::Adam => Box::new(Adam::new(start, settings.learning_rate)),
-            },
-            lambda_rule: match settings.lambda {
-                _ if problem.labelled.gradients.is_none() || recipe.loss.lambda == 0.0 => LambdaRule::Fixed,
-                Lambda::Paper => LambdaRule::Paper { variances: [0.0; 2] },
-                Lambda::Auto if problem.is_validated() && !problem.labelled.has_constant_values() => {
-                    LambdaRule::Noise {
-                        balanced: problem.balancing_weight(&problem.labelled.gradients),
-                        dimension: source.channels.tangents as f64,
-                        history: Vec::new(),
-                    }
-                }
-                _ => LambdaRule::Fixed,
-            },
+            optimizer: optimizer::build(problem, recipe, &mut source, parameters.clone(), seed),
+            lambda_rule: LambdaRule::new(problem, recipe),
             source,
             judge,
             average: parameters.clone(),
@@ -198,14 +149,8 @@ impl<'a> Run<'a> {
     }
 
     fn step(&mut self, budget: &Budget) {
-        let (settings, is_full) = (self.problem.settings, self.source.is_full_batch());
-        let is_adam = settings.optimizer == OptimizerKind::Adam;
-
-        let peak = match (is_adam, is_full) {
-            (true, _) => ((self.steps + 1) as f64 / ADAM_WARM_UP).min(1.0),
-            (false, true) => 1.0,
-            (false, false) => MINIBATCH_RATE,
-        };
+        let settings = self.problem.settings;
+        let peak = optimizer::peak_rate(settings.optimizer, &self.source, self.steps);
         let batch = self.source.next_batch();
         let is_capped = matches!(settings.optimizer, OptimizerKind::Metric | OptimizerKind::Sgd);
         let sample = is_capped.then(|| self.source.cap_sample()).flatten().unwrap_or_else(|| batch.clone());

@@ -33,7 +33,8 @@ const TIE: f64 = 1.15;
 const SLOWEST_START: f64 = 2.6;
 /// With fewer steps than this in the budget, a wider network is not tried and a smaller batch is.
 const FEW_STEPS: f64 = 1000.0;
-/// With this many steps, a wider network ends better even where its trial is this much worse.
+/// With gradient labels and this many steps, a wider network ends better even where its trial is this
+/// much worse. Values alone gain more from several narrow ones.
 const AMPLE_STEPS: f64 = 3000.0;
 const WIDE_ALLOWANCE: f64 = 1.25;
 /// Eigenfunctions are waves already, so the layer after them needs no higher frequency than this.
@@ -241,7 +242,8 @@ impl Search<'_> {
         if steps < FEW_STEPS || 2 * labels < self.problem.architecture(&known.recipe).parameter_count() {
             return Ok(known);
         }
-        let bar = known.best.error * if steps >= AMPLE_STEPS { WIDE_ALLOWANCE } else { CLEAR_GAIN };
+        let ends_better = steps >= AMPLE_STEPS && self.problem.labelled.gradients.is_some();
+        let bar = known.best.error * if ends_better { WIDE_ALLOWANCE } else { CLEAR_GAIN };
         self.challenge(known, recipe, self.steps, bar)
     }
 

@@ -15,7 +15,7 @@ use crate::{
 
 /// Where the search for the frequency starts.
 const FIRST_FREQUENCY: f64 = 3.0;
-/// Deeper sine networks fitted every benchmark better than three layers did.
+/// For the same steps, five sine layers fit both exact and measured fields better than three.
 const DEPTH: usize = 5;
 const WIDTH: usize = 64;
 /// Data of up to this many rows (channels × samples) is one batch. Gradient labels pin a field

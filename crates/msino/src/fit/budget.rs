@@ -32,7 +32,7 @@ impl Clock {
 
 /// The steps and time of one network.
 pub(super) struct Budget {
-    clock: Clock,
+    pub clock: Clock,
     began: f64,
     /// The time by which the steps should be done, and the time at which they are cut off.
     target: f64,

@@ -46,7 +46,7 @@ pub(super) fn train(
     let mut metrics = Vec::new();
     let mut train_one = |recipe: &Recipe, network: usize, budget: &mut Budget, tries_newton: bool| {
         let mut run = Run::new(problem, recipe, network)?;
-        let reason = run.train(budget, clock, &mut |row, fraction| {
+        let reason = run.train(budget, &mut |row, fraction| {
             observe(Event::Step { metrics: &row, fraction });
             metrics.push(row);
         })?;

@@ -98,7 +98,6 @@ impl<'a> Run<'a> {
     pub fn train(
         &mut self,
         budget: &mut Budget,
-        clock: Clock,
         observe: &mut dyn FnMut(Metrics, f64),
     ) -> Result<StopReason> {
         // One Newton step is worth a few hundred of the others.
@@ -110,7 +109,7 @@ impl<'a> Run<'a> {
             self.step(budget);
             let spent = budget.spent(self.steps);
             if spent.is_some() || self.steps >= self.last_check.0 + interval * (self.steps / 500).max(1) {
-                let metrics = self.check(clock)?;
+                let metrics = self.check(budget.clock)?;
                 let is_stale = self.steps >= self.last_gain.0 + self.last_gain.0.max(patience);
                 let yields = self.has_diminishing_returns(&metrics) && budget.is_worth_sharing(self.steps);
                 observe(metrics, budget.fraction(self.steps));

@@ -57,6 +57,8 @@ struct Search<'a> {
     /// The steps of a trial, and of the training that follows.
     steps: usize,
     later_steps: usize,
+    /// The folds that each trial runs on, since one small fold would choose by chance.
+    repeats: usize,
     trials: Vec<Trial>,
     observe: &'a mut dyn FnMut(Event),
 }
@@ -78,7 +80,9 @@ pub(super) fn choose<'a>(
     let later_steps = problem.most_steps(&first);
     let [least, most] = if settings.optimizer == OptimizerKind::Newton { [1, 2] } else { TRIAL_STEPS };
     let steps = (later_steps / PLANNED_TRIALS as usize).clamp(least, most);
-    let mut search = Search { problem, clock, steps, later_steps, trials: Vec::new(), observe };
+    let folds = &problem.folds;
+    let repeats = (FEWEST_JUDGES / folds.split(0).1.len().max(1)).min(folds.len()).clamp(1, MOST_REPEATS);
+    let mut search = Search { problem, clock, steps, later_steps, repeats, trials: Vec::new(), observe };
     if !is_open.contains(&true) || !problem.is_validated() {
         return Ok((first, Vec::new()));
     }
@@ -99,22 +103,20 @@ pub(super) fn choose<'a>(
 impl Search<'_> {
     fn run(&mut self, mut recipe: Recipe, mut budget: Budget) -> Result<(Outcome, StopReason)> {
         let (mut run, began) = (Run::new(self.problem, &recipe, 0)?, self.clock.seconds());
-        let mut reason = run.train(&mut budget, self.clock, &mut |_, _| {})?;
-        // One small fold would choose by chance.
-        let folds = &self.problem.folds;
-        let repeats = (FEWEST_JUDGES / folds.split(0).1.len().max(1)).min(folds.len()).clamp(1, MOST_REPEATS);
+        let mut reason = run.train(&mut budget, &mut |_, _| {})?;
+
         let mut squares = run.best.error.powi(2);
-        for network in 1..repeats {
+        for network in 1..self.repeats {
             let mut other = Run::new(self.problem, &recipe, network)?;
             let mut budget =
                 Budget::new(self.clock, budget.steps, f64::INFINITY, self.clock.at(LATEST_SHARE));
-            if other.train(&mut budget, self.clock, &mut |_, _| {})? == StopReason::MaxTime {
+            if other.train(&mut budget, &mut |_, _| {})? == StopReason::MaxTime {
                 reason = StopReason::MaxTime;
             }
             squares += other.best.error.powi(2);
             run.best.step = run.best.step.max(other.best.step);
         }
-        run.best.error = (squares / repeats as f64).sqrt();
+        run.best.error = (squares / self.repeats as f64).sqrt();
         recipe.loss.lambda = run.latest_lambda;
         let trial = Trial {
             frequency: recipe.frequency,

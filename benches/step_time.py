@@ -2,7 +2,8 @@
 
 A step is the three-term loss on a full batch, its parameter gradient, and an Adam update.
 The peers run both nested differentiation and compiled hand-written jets. On a GPU, which
-must be NVIDIA's, they also run in tf32.
+must be NVIDIA's, they also run in tf32. msino runs as its fused network, and as a burn
+module of separate layers.
 """
 
 import json
@@ -37,7 +38,8 @@ def main() -> None:
         ratios["Speed over the fastest f32 peer"] = " f32"
     print_heading("Workload", "Implementation", f"ms on the {device.upper()}", *ratios)
     for workload in arguments.names:
-        ours = timings(msino, "bench", workload, "--device", device, "--json")
+        bench = [msino, "bench", workload, "--device", device, "--json"]
+        ours = timings(*bench) | timings(*bench, "--layers")
         peers: dict[str, float] = {}
         for library in libraries:
             script = Path(__file__).with_name(f"step_{library}.py")

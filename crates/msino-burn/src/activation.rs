@@ -1,9 +1,16 @@
-//! Smooth activations and their jet rules, as tensor operations.
+//! The smooth activations that our kernels know.
 
-use burn::tensor::{Tensor, activation::sigmoid};
+use burn::{
+    backend::Dispatch,
+    tensor::{Tensor, activation::sigmoid},
+};
 use serde::{Deserialize, Serialize};
 
-use crate::{Jet, JetLayer};
+use crate::{
+    Jet, JetLayer,
+    extension::{KernelOps, Kernels},
+    fused::contract::{Pass, Rule},
+};
 
 /// An activation with three continuous derivatives, which training a Laplacian needs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -60,33 +67,25 @@ impl Activation {
         }
     }
 
-    /// How the output jet changes when the input jet moves along `change`.
-    pub(crate) fn push(self, input: &Jet, change: &Jet) -> Jet {
-        let (z, tangents, laplacian) = input.split();
-        let (dz, tangent_changes, laplacian_change) = change.split();
-        let [_, first, second, third] = self.derivatives(z);
-        let value = first.clone() * dz.clone();
-        let Some((tangents, changes)) = tangents.zip(tangent_changes) else {
-            return Jet::join(value, None, None);
-        };
-        let laplacian = laplacian.zip(laplacian_change).map(|(y, dy)| {
-            let energy = tangents.clone().square().sum_dim(0);
-            let cross = (tangents.clone() * changes.clone()).sum_dim(0);
-            first.clone() * dy
-                + (second.clone() * y + third * energy) * dz.clone()
-                + second.clone() * cross * 2.0
-        });
-        Jet::join(value, Some(first * changes + second * dz * tangents), laplacian)
+    /// The rule as tensor operations, which is the fused op's reference.
+    pub(crate) fn forward_tensors(self, input: Jet) -> Jet {
+        input.chain(|z| self.derivatives(z))
     }
 }
 
 impl JetLayer for Activation {
+    /// One fused node of the graph, where the backend has our kernels.
     fn forward_jet(&self, input: Jet) -> Jet {
-        let (z, tangents, laplacian) = input.split();
-        let [value, first, second, _] = self.derivatives(z);
-        let laplacian = laplacian
-            .zip(tangents.clone())
-            .map(|(y, tangents)| first.clone() * y + second * tangents.square().sum_dim(0));
-        Jet::join(value, tangents.map(|tangents| first * tangents), laplacian)
+        let (stack, channels) = (input.stack(), input.channels());
+        if !Kernels::take(&stack) {
+            return self.forward_tensors(input);
+        }
+        let run = |pass, stack: Tensor<3>, operand: Tensor<3>| {
+            let rule = Rule { activation: *self, channels, pass };
+            Tensor::from_dispatch(Dispatch::activation(stack.into_dispatch(), operand.into_dispatch(), rule))
+        };
+        let mut output = Jet::new(run(Pass::Forward, stack.clone(), stack.clone()), channels);
+        output.change = input.change.map(|change| run(Pass::Push, stack.without_autodiff(), change));
+        output
     }
 }

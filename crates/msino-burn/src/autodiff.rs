@@ -12,7 +12,7 @@ use burn::backend::{
 
 use crate::{
     extension::KernelOps,
-    fused::contract::{Launch, Pass},
+    fused::contract::{Launch, Pass, Rule},
 };
 
 #[derive(Debug)]
@@ -35,6 +35,20 @@ impl<B: KernelOps> Backward<B, 2> for NetworkBackward {
         if let Some(node) = seeds_node {
             gradients.register::<B>(node.id, rows);
         }
+    }
+}
+
+#[derive(Debug)]
+struct ActivationBackward;
+
+impl<B: KernelOps> Backward<B, 1> for ActivationBackward {
+    type State = (FloatTensor<B>, Rule);
+
+    fn backward(self, ops: Ops<Self::State, 1>, gradients: &mut Gradients, _: &mut Checkpointer) {
+        let (input, rule) = ops.state;
+        unary::<B, _>(ops.parents, ops.node, gradients, |adjoints| {
+            B::activation(input, adjoints, Rule { pass: Pass::Pull, ..rule })
+        });
     }
 }
 
@@ -73,6 +87,16 @@ impl<B: KernelOps, C: CheckpointStrategy> KernelOps for Autodiff<B, C> {
             OpsKind::UnTracked(node) => node.finish(rows),
         };
         (Self::from_inner(sums), rows)
+    }
+
+    /// Only the forward rule is ever asked of a tensor in the graph.
+    fn activation(input: FloatTensor<Self>, operand: FloatTensor<Self>, rule: Rule) -> FloatTensor<Self> {
+        let (parent, input) = (input.node(), Self::inner(input));
+        let output = B::activation(input.clone(), Self::inner(operand), rule);
+        match ActivationBackward.prepare::<C>([parent]).compute_bound().stateful() {
+            OpsKind::Tracked(node) => node.finish((input, rule), output),
+            OpsKind::UnTracked(node) => node.finish(output),
+        }
     }
 
     fn sparse_product(

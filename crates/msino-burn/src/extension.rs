@@ -1,4 +1,4 @@
-//! Our two custom ops as a burn backend extension.
+//! Our custom ops as a burn backend extension.
 
 // burn has deprecated its ndarray backend, but programs still use it.
 #![cfg_attr(feature = "ndarray", allow(deprecated))]
@@ -11,13 +11,13 @@ use burn::{
         flex::FlexTensor,
         tensor::{FloatTensor, IntTensor},
     },
-    tensor::{Device, TensorData},
+    tensor::{DType, Device, Tensor, TensorData},
 };
 
 use crate::{
     fused::{
         self,
-        contract::{Inputs, Launch},
+        contract::{Inputs, Launch, Rule},
     },
     sparse,
 };
@@ -32,6 +32,13 @@ pub(crate) enum Kernels {
 }
 
 impl Kernels {
+    /// Whether there are kernels for this tensor's device, precision and size.
+    pub fn take<const D: usize>(tensor: &Tensor<D>) -> bool {
+        tensor.dtype() == DType::F32
+            && !tensor.dims().contains(&0)
+            && !matches!(Self::of(&tensor.device()), Self::None)
+    }
+
     pub fn of(device: &Device) -> Self {
         match device.clone().without_autodiff().as_dispatch() {
             DispatchDevice::Flex(_) => Self::Cpu,
@@ -54,6 +61,9 @@ pub(crate) trait KernelOps: Backend {
         weights: FloatTensor<Self>,
         launch: Launch,
     ) -> (FloatTensor<Self>, FloatTensor<Self>);
+
+    /// One activation's jet rule.
+    fn activation(input: FloatTensor<Self>, operand: FloatTensor<Self>, rule: Rule) -> FloatTensor<Self>;
 
     /// A [packed](sparse::pack) sparse matrix with `rows` rows, times a dense one.
     ///
@@ -88,6 +98,12 @@ impl KernelOps for Flex {
         )
     }
 
+    fn activation(input: FlexTensor, operand: FlexTensor, rule: Rule) -> FlexTensor {
+        let result =
+            fused::cpu::activate(rule, numbers(&input.to_contiguous()), numbers(&operand.to_contiguous()));
+        FlexTensor::from_data(TensorData::new(result, input.shape()))
+    }
+
     fn sparse_product(dense: FlexTensor, matrix: FlexTensor, _: FlexTensor, rows: usize) -> FlexTensor {
         let width = dense.shape()[1];
         let matrix = matrix.as_slice().expect("a contiguous i32 tensor");
@@ -119,6 +135,10 @@ impl KernelOps for NdArray {
         (back(sums), back(rows))
     }
 
+    fn activation(input: FloatTensor<Self>, operand: FloatTensor<Self>, rule: Rule) -> FloatTensor<Self> {
+        FloatTensor::<Self>::from_data(Flex::activation(to_flex(input), to_flex(operand), rule).into_data())
+    }
+
     fn sparse_product(
         dense: FloatTensor<Self>,
         matrix: IntTensor<Self>,
@@ -140,6 +160,10 @@ impl KernelOps for burn_cubecl::CubeBackend {
         launch: Launch,
     ) -> (FloatTensor<Self>, FloatTensor<Self>) {
         fused::gpu::run(launch, Inputs { parameters, seeds, operand, weights })
+    }
+
+    fn activation(input: FloatTensor<Self>, operand: FloatTensor<Self>, rule: Rule) -> FloatTensor<Self> {
+        fused::gpu::activate(rule, &input, &operand)
     }
 
     fn sparse_product(

@@ -14,7 +14,10 @@ use burn_fusion::{
 };
 use burn_ir::{CustomOpIr, HandleContainer, OperationIr, OperationOutput, TensorIr};
 
-use crate::{extension::KernelOps, fused::contract::Launch};
+use crate::{
+    extension::KernelOps,
+    fused::contract::{Launch, Rule},
+};
 
 /// Work that runs when the queue reaches it.
 struct Deferred<F>(F);
@@ -59,6 +62,18 @@ impl<B: FusionBackend + KernelOps> KernelOps for Fusion<B> {
         });
         let [sums, rows] = client.register(StreamId::current(), description, work).outputs();
         (sums, rows)
+    }
+
+    fn activation(input: FloatTensor<Self>, operand: FloatTensor<Self>, rule: Rule) -> FloatTensor<Self> {
+        let client = input.client.clone();
+        let outputs = [TensorIr::uninit(client.create_empty_handle(), input.shape.clone(), DType::F32)];
+        let inputs = [input.into_ir(), operand.into_ir()];
+        let description = OperationIr::Custom(CustomOpIr::new("msino::activation", &inputs, &outputs));
+        let work = Deferred(move |handles: &mut HandleContainer<B::Handle>| {
+            let [input, operand] = inputs.each_ref().map(|input| handles.get_float_tensor::<B>(input));
+            handles.register_float_tensor::<B>(&outputs[0].id, B::activation(input, operand, rule));
+        });
+        client.register(StreamId::current(), description, work).output()
     }
 
     fn sparse_product(

@@ -3,7 +3,7 @@
 use burn::tensor::Tensor;
 use rand::Rng;
 
-use crate::{KroneckerFactors, Objective, Passes, SobolevObjective, loss::channel_sums};
+use crate::{MetricBlock, Objective, Passes, SobolevObjective, loss::channel_sums};
 
 /// Beyond this squared half-chord (an angle of about 0.81π), the loss goes on along its tangent.
 const KNEE: f64 = 0.912;
@@ -86,7 +86,7 @@ impl<P: Passes + Clone> Objective for GeodesicObjective<P> {
         self.reweighted(parameters).0.hessian(parameters, direction)
     }
 
-    fn kronecker_factors(&self, parameters: &Tensor<1>, random: &mut dyn Rng) -> Vec<KroneckerFactors> {
-        self.0.kronecker_factors(parameters, random)
+    fn metric_blocks(&self, parameters: &Tensor<1>, random: &mut dyn Rng) -> Vec<MetricBlock> {
+        self.0.metric_blocks(parameters, random)
     }
 }

@@ -27,6 +27,7 @@ mod autodiff;
 #[cfg(feature = "wgpu")]
 mod cube;
 mod diagnostics;
+mod differences;
 mod extension;
 mod fused;
 #[cfg(feature = "wgpu")]
@@ -34,11 +35,18 @@ mod fusion;
 mod geodesic;
 mod jet;
 mod layers;
+#[cfg(feature = "train")]
+mod learner;
 mod loss;
+mod module;
 mod objective;
 mod optimizers;
 mod passes;
+mod regularizer;
+mod residuals;
 mod sparse;
+mod state;
+mod tape;
 mod tensor_passes;
 mod vectors;
 
@@ -49,15 +57,21 @@ pub use architecture::Architecture;
 pub use diagnostics::{
     DiagnosticContext, Diagnostics, HessianRange, frobenius_norm, hessian_range, layerwise_norm,
 };
+pub use differences::GeodesicDifferences;
 pub use fused::FusedPasses;
 pub use geodesic::{GeodesicObjective, geodesic_loss};
 pub use jet::{Channels, Jet};
 pub use layers::{JetLayer, JetNetwork};
+#[cfg(feature = "train")]
+pub use learner::{SobolevMetric, SobolevOutput};
 pub use loss::{SobolevLabels, SobolevLoss, WeightedTargets};
-pub use objective::{KroneckerFactors, Objective, SobolevObjective, SparseTerm};
+pub use module::ModuleOptimizer;
+pub use objective::{MetricBlock, Objective, SobolevObjective, SparseTerm};
 pub use optimizers::{
     Adam, Batching, CustomCap, MetricDescent, Newton, Optimizer, Progress, Sgd, SpectralCap,
 };
 pub use passes::{LayerRecord, Passes};
+pub use regularizer::LaplacianRegularizer;
+pub use residuals::Residuals;
 pub use sparse::SparseOperator;
 pub use tensor_passes::TensorPasses;

@@ -2,7 +2,7 @@
 
 use burn::tensor::Tensor;
 
-use crate::{Channels, Jet, vectors::total};
+use crate::{Channels, Jet, Residuals, vectors::total};
 
 /// The mean over samples of |u − z|² + λ·|∇u − ∇z|² + β·|Δu − Δz|², where Δz is zero
 /// unless it is labelled.
@@ -39,6 +39,11 @@ impl SobolevLabels {
     /// Value labels, `[batch, outputs]`.
     pub fn new(values: Tensor<2>) -> Self {
         Self { values, gradients: None, laplacians: None, weights: None }
+    }
+
+    /// The values and gradients of a known function's jet.
+    pub fn from_jet(jet: &Jet) -> Self {
+        Self { gradients: jet.gradient(), ..Self::new(jet.value()) }
     }
 
     /// Adds gradient labels in the seeds' frame, `[dimension, batch, outputs]`.
@@ -84,6 +89,13 @@ impl SobolevLoss {
     /// A term is left out if the jet lacks its channels.
     pub fn forward(&self, output: &Jet, labels: &SobolevLabels) -> Tensor<1> {
         total(self.targets(labels, output.channels()).channel_losses(output))
+    }
+
+    /// The same loss for a [`ModuleOptimizer`](crate::ModuleOptimizer), with a term for each channel.
+    pub fn residuals(&self, output: &Jet, labels: &SobolevLabels) -> Residuals {
+        let WeightedTargets { targets, weights } = self.targets(labels, output.channels());
+        let factors = weights.sqrt();
+        (output.clone() - Jet::new(targets, output.channels())).linear(|stack| stack * factors.clone()).into()
     }
 
     /// The same loss as targets and weights for jets with these channels.

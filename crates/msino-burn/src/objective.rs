@@ -9,10 +9,10 @@ use crate::{
 };
 
 /// Rows (channels × samples) that the Kronecker factors are estimated from.
-const FACTOR_ROWS: usize = 4096;
+pub(crate) const FACTOR_ROWS: usize = 4096;
 
 /// The length of the parameter step in a difference, near the cube root of `f32`'s precision.
-const DIFFERENCE_STEP: f64 = 4e-3;
+pub(crate) const DIFFERENCE_STEP: f64 = 4e-3;
 
 /// A sum of squared residuals of flat parameters.
 pub trait Objective {
@@ -29,16 +29,60 @@ pub trait Objective {
     fn hessian(&self, parameters: &Tensor<1>, direction: &Tensor<1>) -> Tensor<1>;
 
     /// An estimate of G's diagonal blocks, which cover the parameters in order.
-    fn kronecker_factors(&self, parameters: &Tensor<1>, random: &mut dyn Rng) -> Vec<KroneckerFactors>;
+    fn metric_blocks(&self, parameters: &Tensor<1>, random: &mut dyn Rng) -> Vec<MetricBlock>;
 }
 
-/// The block of G for a row-major parameter matrix V, approximated as V ↦ `inputs`·V·`outputs`.
+/// An approximation of G on a run of the parameters.
 #[derive(Clone, Debug)]
-pub struct KroneckerFactors {
-    /// Symmetric and positive semi-definite, with a row for each row of V.
-    pub inputs: Tensor<2>,
-    /// Symmetric and positive semi-definite, with a row for each column of V.
-    pub outputs: Tensor<2>,
+#[allow(clippy::large_enum_variant)]
+pub enum MetricBlock {
+    /// V ↦ `inputs`·V·`outputs`, for a row-major parameter matrix V. Both are positive semi-definite.
+    Kronecker {
+        /// With a row for each row of V.
+        inputs: Tensor<2>,
+        /// With a row for each column of V.
+        outputs: Tensor<2>,
+    },
+    /// G's diagonal.
+    Diagonal(Tensor<1>),
+}
+
+impl MetricBlock {
+    /// One Kronecker product for the sum over rows of (a·aᵀ) ⊗ (d·dᵀ), for inputs a and adjoints d.
+    ///
+    /// Each row enters one factor in proportion to its squared length in the other. That keeps both
+    /// partial traces of the sum, however unequal the rows' weights are.
+    pub(crate) fn from_rows(inputs: Tensor<2>, adjoints: Tensor<2>) -> Self {
+        let [input_squares, adjoint_squares] =
+            [&inputs, &adjoints].map(|rows| rows.clone().square().sum_dim(1));
+        let trace = total(input_squares.clone() * adjoint_squares.clone()).clamp_min(1e-30);
+        let second_moments =
+            |rows: Tensor<2>, shares: Tensor<2>| (rows.clone() * shares).transpose().matmul(rows);
+        Self::Kronecker {
+            inputs: second_moments(inputs, adjoint_squares) / trace.unsqueeze(),
+            outputs: second_moments(adjoints, input_squares),
+        }
+    }
+}
+
+/// A layer's input jets with one more column, the constant that its bias multiplies.
+pub(crate) fn with_bias_column(inputs: Tensor<3>) -> Tensor<3> {
+    let [channels, batch, _] = inputs.dims();
+    let constant = Tensor::<3>::zeros([channels, batch, 1], &inputs.device()).slice_fill(0..1, 1.0);
+    Tensor::cat(vec![inputs, constant], 2)
+}
+
+/// The derivative of `function` along `direction`, by a central difference over steps of this `length`.
+pub(crate) fn difference(
+    parameters: &Tensor<1>,
+    direction: &Tensor<1>,
+    length: f64,
+    function: impl Fn(&Tensor<1>) -> Tensor<1>,
+) -> Tensor<1> {
+    let distance = total(direction.clone().square()).sqrt().clamp_min(1e-30).recip() * length;
+    let shift = direction.clone() * distance.clone();
+    (function(&(parameters.clone() + shift.clone())) - function(&(parameters.clone() - shift)))
+        / (distance * 2.0)
 }
 
 /// A term that mixes samples: Σ `weights`·(`operator`·u − `targets`)², where u is the last channel of
@@ -125,12 +169,10 @@ impl<P: Passes> Objective for SobolevObjective<P> {
     /// H·v is G·v plus the change of Jᵀ along v, applied to the loss's adjoints. That change is a
     /// central difference, whose error scales with the residuals and vanishes with them.
     fn hessian(&self, parameters: &Tensor<1>, direction: &Tensor<1>) -> Tensor<1> {
-        let distance = total(direction.clone().square()).sqrt().clamp_min(1e-30).recip() * DIFFERENCE_STEP;
-        let shift = direction.clone() * distance.clone();
         let change = |seeds: &Jet, adjoints: Tensor<3>| {
-            let ahead = self.passes.pull(&(parameters.clone() + shift.clone()), seeds, adjoints.clone());
-            (ahead - self.passes.pull(&(parameters.clone() - shift.clone()), seeds, adjoints))
-                / (distance.clone() * 2.0)
+            difference(parameters, direction, DIFFERENCE_STEP, |moved| {
+                self.passes.pull(moved, seeds, adjoints.clone())
+            })
         };
         let residuals = self.passes.forward(parameters, &self.seeds).stack() - self.labels.targets.clone();
         let pointwise = change(&self.seeds, residuals * self.labels.weights.clone() * 2.0);
@@ -143,7 +185,7 @@ impl<P: Passes> Objective for SobolevObjective<P> {
     }
 
     /// The factors leave the sparse terms out. The step cap, which uses G itself, does not.
-    fn kronecker_factors(&self, parameters: &Tensor<1>, random: &mut dyn Rng) -> Vec<KroneckerFactors> {
+    fn metric_blocks(&self, parameters: &Tensor<1>, random: &mut dyn Rng) -> Vec<MetricBlock> {
         let [channels, batch, outputs] = self.labels.weights.dims();
         let (count, device) = (batch.min(FACTOR_ROWS.div_ceil(channels)), parameters.device());
         let seeds = self.seeds.clone().map(|stack| stack.narrow(1, 0, count));
@@ -151,26 +193,9 @@ impl<P: Passes> Objective for SobolevObjective<P> {
 
         // With random signs, the pulled adjoints' second moments are those of the weighted Jacobian.
         let signed = weights.sqrt() * random_signs([channels, count, outputs], random, &device);
-        let value_channel = Tensor::<3>::zeros([channels, count, 1], &device).slice_fill(0..1, 1.0);
-        let factors = self.passes.record(parameters, &seeds, signed).into_iter().map(|layer| {
-            nearest_factors(Tensor::cat(vec![layer.inputs, value_channel.clone()], 2), layer.adjoints)
+        let blocks = self.passes.record(parameters, &seeds, signed).into_iter().map(|layer| {
+            MetricBlock::from_rows(with_bias_column(layer.inputs).flatten(0, 1), layer.adjoints.flatten(0, 1))
         });
-        factors.collect()
-    }
-}
-
-/// One Kronecker product for the sum over rows of (a·aᵀ) ⊗ (d·dᵀ), for inputs a and adjoints d.
-///
-/// Each row enters one factor in proportion to its squared length in the other. That keeps both
-/// partial traces of the sum, however unequal the rows' weights are.
-fn nearest_factors(inputs: Tensor<3>, adjoints: Tensor<3>) -> KroneckerFactors {
-    let [inputs, adjoints] = [inputs, adjoints].map(|stack| stack.flatten::<2>(0, 1));
-    let [input_squares, adjoint_squares] = [&inputs, &adjoints].map(|rows| rows.clone().square().sum_dim(1));
-    let trace = total(input_squares.clone() * adjoint_squares.clone()).clamp_min(1e-30);
-    let second_moments =
-        |rows: Tensor<2>, shares: Tensor<2>| (rows.clone() * shares).transpose().matmul(rows);
-    KroneckerFactors {
-        inputs: second_moments(inputs, adjoint_squares) / trace.unsqueeze(),
-        outputs: second_moments(adjoints, input_squares),
+        blocks.collect()
     }
 }

@@ -2,7 +2,10 @@
 
 use burn::tensor::Tensor;
 
-use crate::{Architecture, Jet, JetLayer, LayerRecord, Passes, vectors::total};
+use crate::{
+    Architecture, Jet, LayerRecord, Passes,
+    vectors::{leaf, total},
+};
 
 /// A network's [`Passes`] by jet rules and burn's autodiff. It runs on every backend and shape.
 #[derive(Clone, Copy, Debug)]
@@ -17,45 +20,33 @@ impl TensorPasses {
     }
 
     /// The forward pass, where `tap` sees each linear layer's input and may replace its output.
-    fn tapped(&self, parameters: &Tensor<1>, seeds: &Jet, mut tap: impl FnMut(&Jet, Jet) -> Jet) -> Jet {
+    fn tapped(
+        &self,
+        parameters: &Tensor<1>,
+        direction: Option<&Tensor<1>>,
+        seeds: &Jet,
+        mut tap: impl FnMut(&Jet, Jet) -> Jet,
+    ) -> Jet {
         let mut jet = seeds.clone();
         for (index, layer) in self.architecture.layers().enumerate() {
             if index > 0 {
-                jet = self.architecture.activation.forward_jet(jet);
+                jet = self.architecture.activation.forward_tensors(jet);
             }
             let (weight, bias) = layer.split(parameters);
-            jet = tap(&jet, jet.clone().affine(weight, Some(bias)));
+            let changes = direction.map(|direction| layer.split(direction)).unzip();
+            jet = tap(&jet, jet.clone().affine(weight, Some(bias), changes));
         }
         jet
     }
 }
 
-/// A leaf of a fresh graph.
-fn leaf<const D: usize>(tensor: Tensor<D>) -> Tensor<D> {
-    tensor.autodiff().detach()
-}
-
 impl Passes for TensorPasses {
     fn forward(&self, parameters: &Tensor<1>, seeds: &Jet) -> Jet {
-        self.tapped(parameters, seeds, |_, output| output)
+        self.tapped(parameters, None, seeds, |_, output| output)
     }
 
     fn push(&self, parameters: &Tensor<1>, seeds: &Jet, direction: &Tensor<1>) -> Tensor<3> {
-        let mut layers = self.architecture.layers();
-        let mut previous: Option<(Jet, Jet)> = None;
-        self.tapped(parameters, seeds, |input, output| {
-            let layer = layers.next().expect("one tap for each layer");
-            let (weight_change, bias_change) = layer.split(direction);
-            let mut change = input.clone().affine(weight_change, Some(bias_change));
-            if let Some((before, its_change)) = &previous {
-                let carried = self.architecture.activation.push(before, its_change);
-                let carried = carried.affine(layer.split(parameters).0, None);
-                change = change.map(|own| own + carried.stack());
-            }
-            previous = Some((output.clone(), change));
-            output
-        });
-        previous.expect("a network has a layer").1.stack()
+        self.tapped(parameters, Some(direction), seeds, |_, output| output).change_or_zero()
     }
 
     fn pull(&self, parameters: &Tensor<1>, seeds: &Jet, adjoints: Tensor<3>) -> Tensor<1> {
@@ -68,11 +59,12 @@ impl Passes for TensorPasses {
     fn record(&self, parameters: &Tensor<1>, seeds: &Jet, adjoints: Tensor<3>) -> Vec<LayerRecord> {
         // The gradient of a zero that is added to a layer's output is that output's adjoint.
         let mut taps = Vec::new();
-        let output = self.tapped(&leaf(parameters.clone()), &seeds.clone().map(leaf), |input, output| {
-            let zero = leaf(output.stack().zeros_like()).require_grad();
-            taps.push((input.stack().without_autodiff(), zero.clone()));
-            output.map(|stack| stack + zero)
-        });
+        let output =
+            self.tapped(&leaf(parameters.clone()), None, &seeds.clone().map(leaf), |input, output| {
+                let zero = leaf(output.stack().zeros_like()).require_grad();
+                taps.push((input.stack().without_autodiff(), zero.clone()));
+                output.map(|stack| stack + zero)
+            });
         let gradients = total(output.stack() * leaf(adjoints)).backward();
         let records = taps.into_iter().map(|(inputs, zero)| LayerRecord {
             inputs,

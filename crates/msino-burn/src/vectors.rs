@@ -32,3 +32,8 @@ pub(crate) fn random_signs<const D: usize>(
     let signs = (0..shape.iter().product()).map(|_| if random.random() { 1.0 } else { -1.0 });
     upload(signs.collect(), shape, device)
 }
+
+/// A leaf of a fresh graph.
+pub(crate) fn leaf<const D: usize>(tensor: Tensor<D>) -> Tensor<D> {
+    tensor.autodiff().detach()
+}

@@ -14,7 +14,7 @@
 //! A tensor that the pass does not use is ignored, or comes back with one element. Sums run in an
 //! order that depends on the shapes alone.
 
-use crate::{Architecture, Channels};
+use crate::{Activation, Architecture, Channels};
 
 /// What a launch computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,6 +78,15 @@ impl Launch {
             width => ([sums], [channels, batch, width]),
         }
     }
+}
+
+/// One activation on its own, from two tensors of a jet's shape to a third: the activated input
+/// (`Forward`), the operand's change through it (`Push`), or the operand's adjoint before it (`Pull`).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Rule {
+    pub activation: Activation,
+    pub channels: Channels,
+    pub pass: Pass,
 }
 
 /// The input tensors of a launch, in any representation.

@@ -19,10 +19,37 @@ pub(super) fn sine(z: f32) -> (f32, f32, f32, f32) {
     (sin, cos, -sin, -cos)
 }
 
+/// e^−|z| in arithmetic that vectorises, which the platform's exponential does not.
+#[inline(always)]
+fn decay(z: f32) -> f32 {
+    // Adding this rounds to a whole number, and leaves that number in the lowest bits.
+    const ROUNDER: f32 = 12_582_912.0;
+    let exponent = if z.abs() > 87.0 { -87.0 } else { -z.abs() };
+    let shifted = exponent * std::f32::consts::LOG2_E + ROUNDER;
+    let halvings = shifted - ROUNDER;
+    let x = exponent - halvings * 0.693_359_4 + halvings * 2.121_944_4e-4;
+    let series = [720.0, 120.0, 24.0, 6.0, 2.0, 1.0, 1.0]
+        .into_iter()
+        .fold(1.0 / 5040.0, |sum, factorial: f32| sum * x + 1.0 / factorial);
+    series * f32::from_bits((shifted.to_bits() << 23).wrapping_add(1f32.to_bits()))
+}
+
+/// What a GPU kernel compiles in place of the function of this name.
+#[cfg(feature = "wgpu")]
+mod decay {
+    use cubecl::prelude::*;
+    pub(super) use on_device::expand;
+
+    #[cube]
+    pub(in super::super) fn on_device(z: f32) -> f32 {
+        (-z.abs()).exp()
+    }
+}
+
 #[cfg_attr(feature = "wgpu", cube)]
 #[inline(always)]
 fn logistic(z: f32) -> (f32, f32, f32) {
-    let small = (-z.abs()).exp();
+    let small = decay(z);
     let large = 1.0 / (1.0 + small);
     let s = if z < 0.0 { small * large } else { large };
     let first = small * large * large;
@@ -48,5 +75,11 @@ pub(super) fn silu(z: f32) -> (f32, f32, f32, f32) {
 #[inline(always)]
 pub(super) fn softplus(z: f32) -> (f32, f32, f32, f32) {
     let (s, first, second) = logistic(z);
-    (0.5 * (z + z.abs()) + (1.0 + (-z.abs()).exp()).ln(), s, first, second)
+    // ln(1 + e) = 2 artanh(e/(2 + e)), whose series is short for e ≤ 1.
+    let small = decay(z);
+    let x = small / (2.0 + small);
+    let q = x * x;
+    let tail = (((q * 0.076_923_08 + 0.090_909_09) * q + 0.111_111_11) * q + 0.142_857_15) * q + 0.2;
+    let logarithm = 2.0 * x * ((tail * q + 0.333_333_34) * q + 1.0);
+    (0.5 * (z + z.abs()) + logarithm, s, first, second)
 }

@@ -2,9 +2,10 @@
 
 use burn::tensor::Tensor;
 use rand::Rng;
+use serde::{Deserialize, Serialize};
 
 use crate::{
-    Objective,
+    Objective, state,
     vectors::{random_signs, total},
 };
 
@@ -19,12 +20,15 @@ const FLOOR: f64 = 1e-30;
 /// A running estimate of L, the largest eigenvalue of P⁻¹G, for a metric P on the parameters.
 ///
 /// A gradient step P⁻¹∇ of size at most 1/L cannot raise the Gauss-Newton model of the loss.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SpectralCap {
     /// The probe v, with vᵀPv = 1.
+    #[serde(with = "state::tensors")]
     probe: Tensor<1>,
     /// P·v, from which the probe is made again when P changes.
+    #[serde(with = "state::tensors")]
     lowered: Tensor<1>,
+    #[serde(with = "state::tensors")]
     estimate: Tensor<1>,
 }
 

@@ -4,20 +4,25 @@ use burn::tensor::Tensor;
 use faer::{Mat, Side};
 use rayon::prelude::*;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
-    KroneckerFactors,
+    MetricBlock, state,
     vectors::{download, upload},
 };
 
-/// One layer of P⁻¹, which is diagonal in the factors' eigenvectors.
-#[derive(Clone, Debug)]
+/// One block of P⁻¹. A Kronecker block is diagonal in its factors' eigenvectors.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Block {
-    input_vectors: Tensor<2>,
-    output_vectors: Tensor<2>,
+    #[serde(with = "state::tensors")]
+    input_vectors: Option<Tensor<2>>,
+    #[serde(with = "state::tensors")]
+    output_vectors: Option<Tensor<2>>,
+    #[serde(with = "state::tensors")]
     inverse_eigenvalues: Tensor<2>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct KroneckerMetric {
     blocks: Vec<Block>,
 }
@@ -31,46 +36,65 @@ fn decompose(numbers: &[f64], size: usize) -> Option<(Vec<f64>, Vec<f32>)> {
     Some((values.collect(), vectors.collect()))
 }
 
-impl KroneckerMetric {
-    /// Factors the blocks on the host, after one read-back. `None` if they are not finite.
-    pub fn new(factors: Vec<KroneckerFactors>, damping: f64) -> Option<Self> {
-        let matrices: Vec<_> = factors.into_iter().flat_map(|layer| [layer.inputs, layer.outputs]).collect();
-        let (device, sizes) =
-            (matrices[0].device(), matrices.iter().map(|matrix| matrix.dims()[0]).collect::<Vec<_>>());
-        let numbers =
-            download::<1>(Tensor::cat(matrices.into_iter().map(|matrix| matrix.reshape([-1])).collect(), 0));
-        let mut rest = numbers.as_slice();
-        let parts: Vec<_> = sizes.iter().map(|&size| (rest.split_off(..size * size), size)).collect();
-        let decomposed: Vec<_> = parts
-            .into_par_iter()
-            .with_max_len(1)
-            .map(|(numbers, size)| decompose(numbers?, size))
-            .collect::<Option<_>>()?;
+/// Decomposes the matrices on the host, after one read-back. `None` if they are not finite.
+fn decompose_all(matrices: Vec<Tensor<2>>) -> Option<Vec<(Vec<f64>, Tensor<2>)>> {
+    let Some(device) = matrices.first().map(Tensor::device) else { return Some(Vec::new()) };
+    let sizes: Vec<usize> = matrices.iter().map(|matrix| matrix.dims()[0]).collect();
+    let numbers =
+        download::<1>(Tensor::cat(matrices.into_iter().map(|matrix| matrix.reshape([-1])).collect(), 0));
+    let mut rest = numbers.as_slice();
+    let parts: Vec<_> = sizes.iter().map(|&size| (rest.split_off(..size * size), size)).collect();
+    let decomposed: Vec<_> = parts
+        .into_par_iter()
+        .with_max_len(1)
+        .map(|(numbers, size)| decompose(numbers?, size))
+        .collect::<Option<_>>()?;
+    let uploaded = decomposed.into_iter().zip(sizes);
+    Some(uploaded.map(|((values, vectors), size)| (values, upload(vectors, [size, size], &device))).collect())
+}
 
-        let blocks =
-            decomposed.as_chunks().0.iter().map(|[(inputs, input_vectors), (outputs, output_vectors)]| {
-                let (rows, columns) = (inputs.len(), outputs.len());
-                let inverses =
-                    inputs.iter().flat_map(|a| outputs.iter().map(move |b| (a * b + damping).recip() as f32));
-                Block {
-                    input_vectors: upload(input_vectors.clone(), [rows, rows], &device),
-                    output_vectors: upload(output_vectors.clone(), [columns, columns], &device),
-                    inverse_eigenvalues: upload(inverses.collect(), [rows, columns], &device),
-                }
-            });
-        Some(Self { blocks: blocks.collect() })
+impl KroneckerMetric {
+    /// `None` if a Kronecker factor is not finite.
+    pub fn new(blocks: Vec<MetricBlock>, damping: f64) -> Option<Self> {
+        let factors = blocks.iter().flat_map(|block| match block {
+            MetricBlock::Kronecker { inputs, outputs } => vec![inputs.clone(), outputs.clone()],
+            MetricBlock::Diagonal(_) => Vec::new(),
+        });
+        let mut factors = decompose_all(factors.collect())?.into_iter();
+        let blocks = blocks.into_iter().map(|block| {
+            if let MetricBlock::Diagonal(diagonal) = block {
+                let inverse_eigenvalues = (diagonal + damping).recip().unsqueeze();
+                return Some(Block { input_vectors: None, output_vectors: None, inverse_eigenvalues });
+            }
+            let ((inputs, input_vectors), (outputs, output_vectors)) = (factors.next()?, factors.next()?);
+            let inverses =
+                inputs.iter().flat_map(|a| outputs.iter().map(move |b| (a * b + damping).recip() as f32));
+            Some(Block {
+                inverse_eigenvalues: upload(
+                    inverses.collect(),
+                    [inputs.len(), outputs.len()],
+                    &input_vectors.device(),
+                ),
+                input_vectors: Some(input_vectors),
+                output_vectors: Some(output_vectors),
+            })
+        });
+        Some(Self { blocks: blocks.collect::<Option<_>>()? })
     }
 
     /// P⁻¹·`vector`.
     pub fn solve(&self, vector: Tensor<1>) -> Tensor<1> {
         let mut offset = 0;
         let parts = self.blocks.iter().map(|block| {
-            let [rows, columns] = block.inverse_eigenvalues.dims();
+            let inverses = block.inverse_eigenvalues.clone();
+            let [rows, columns] = inverses.dims();
             let matrix = vector.clone().narrow(0, offset, rows * columns).reshape([rows, columns]);
             offset += rows * columns;
-            let (left, right) = (block.input_vectors.clone(), block.output_vectors.clone());
+            let Some((left, right)) = block.input_vectors.clone().zip(block.output_vectors.clone()) else {
+                return (matrix * inverses).reshape([-1]);
+            };
             let rotated = left.clone().transpose().matmul(matrix).matmul(right.clone());
-            left.matmul(rotated * block.inverse_eigenvalues.clone()).matmul(right.transpose()).reshape([-1])
+            left.matmul(rotated * inverses).matmul(right.transpose()).reshape([-1])
         });
         Tensor::cat(parts.collect(), 0)
     }

@@ -1,13 +1,14 @@
 //! The capped step in a Kronecker metric, with momentum: the default optimiser.
 
-use burn::tensor::Tensor;
+use burn::{store::RecordError, tensor::Tensor};
 use rand::{SeedableRng, rngs::ChaCha8Rng};
+use serde::{Deserialize, Serialize};
 
 use super::{
     Batching, CustomCap, Optimizer, Progress, SpectralCap, cap::is_lost, kronecker::KroneckerMetric,
 };
 use crate::{
-    Objective,
+    Objective, state,
     vectors::{download, total},
 };
 
@@ -42,10 +43,14 @@ struct Unchecked {
 /// P is each layer's Kronecker approximation of the Gauss-Newton matrix G, plus a damping equal to
 /// the loss. If the running loss becomes NaN or rises fourfold (or, on a full batch, above its start), the optimiser returns to the last
 /// good parameters, halves its step and quadruples the damping, and relaxes as the loss falls.
+#[derive(Serialize, Deserialize)]
 pub struct MetricDescent {
+    #[serde(with = "state::tensors")]
     parameters: Tensor<1>,
+    #[serde(with = "state::tensors")]
     velocity: Tensor<1>,
     batching: Batching,
+    #[serde(with = "state::generator")]
     random: ChaCha8Rng,
     metric: Option<KroneckerMetric>,
     cap: Option<SpectralCap>,
@@ -54,17 +59,23 @@ pub struct MetricDescent {
     age: f64,
     momentum: f64,
     /// The loss of each unchecked step, and the latest such step.
+    #[serde(skip)]
     losses: Vec<Tensor<1>>,
+    #[serde(skip)]
     latest: Option<Unchecked>,
+    #[serde(with = "state::tensors")]
     previous_loss: Option<Tensor<1>>,
     /// The running loss. `None` until it is measured on the present objective.
     level: Option<f64>,
+    #[serde(with = "state::tensors")]
     good_parameters: Tensor<1>,
     good_level: f64,
     /// The loss when the present objective was first measured.
     first_level: Option<f64>,
     /// The newest parameters whose loss has passed the safeguard.
+    #[serde(with = "state::tensors")]
     checked: Tensor<1>,
+    #[serde(skip)]
     custom_cap: Option<CustomCap>,
     caution: f64,
     progress: Progress,
@@ -154,7 +165,7 @@ impl MetricDescent {
             self.first_level.get_or_insert(self.good_level * (1.0 + 1e-5));
             self.good_level
         });
-        let factors = objective.kronecker_factors(&self.parameters, &mut self.random);
+        let factors = objective.metric_blocks(&self.parameters, &mut self.random);
         self.metric = KroneckerMetric::new(factors, self.caution.powi(2) * level + LEAST_DAMPING);
         self.steps_since_refresh = 0;
         match (&self.metric, &mut self.cap) {
@@ -209,6 +220,17 @@ impl Optimizer for MetricDescent {
     fn progress(&mut self) -> Progress {
         self.check();
         self.progress.clone()
+    }
+
+    fn save(&mut self) -> Vec<u8> {
+        self.check();
+        state::to_bytes(self)
+    }
+
+    fn load(&mut self, saved: &[u8]) -> Result<(), RecordError> {
+        let loaded = state::from_bytes(saved, &self.parameters.device())?;
+        *self = Self { custom_cap: self.custom_cap.take(), ..loaded };
+        Ok(())
     }
 
     fn parameters(&self) -> Tensor<1> {

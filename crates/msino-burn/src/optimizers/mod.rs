@@ -8,10 +8,11 @@ mod newton;
 mod sgd;
 
 pub use adam::Adam;
-use burn::tensor::Tensor;
+use burn::{store::RecordError, tensor::Tensor};
 pub use cap::SpectralCap;
 pub use metric::MetricDescent;
 pub use newton::Newton;
+use serde::{Deserialize, Serialize};
 pub use sgd::Sgd;
 
 use crate::Objective;
@@ -20,7 +21,7 @@ use crate::Objective;
 pub type CustomCap = Box<dyn Fn(&Tensor<1>) -> f64>;
 
 /// Whether every step sees the same objective.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Batching {
     /// Every step sees all the data, so successive losses can be compared.
     Full,
@@ -28,8 +29,15 @@ pub enum Batching {
     Minibatch,
 }
 
+impl Batching {
+    /// The share of the largest step to take. A minibatch's noise needs a shorter one than the cap allows.
+    pub fn rate(self) -> f64 {
+        if self == Self::Full { 1.0 } else { 0.5 }
+    }
+}
+
 /// Where an optimiser stands.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Progress {
     /// The terms of the loss before the latest step.
     pub terms: Vec<f64>,
@@ -41,7 +49,36 @@ pub struct Progress {
     pub rejected_steps: usize,
 }
 
+impl Progress {
+    /// The sum of the terms.
+    pub fn loss(&self) -> f64 {
+        self.terms.iter().sum()
+    }
+}
+
 /// A rule that lowers an [`Objective`], one step at a time.
+///
+/// ```
+/// use burn::tensor::Device;
+/// use msino_burn::*;
+/// use rand::{SeedableRng, rngs::ChaCha8Rng};
+///
+/// let (sphere, device) = (msino_geometry::Sphere::new(2, 1.0)?, Device::flex());
+/// let seeds = Jet::seeds(&sphere, &[0.0, 0.6, 0.8, 1.0, 0.0, 0.0], Channels::gradient(2), &device);
+/// let labels = SobolevLabels::from_jet(&seeds.clone().narrow(2, 1));
+/// let shape = Architecture::new(3, 1);
+/// let objective = SobolevObjective {
+///     passes: FusedPasses::new(shape),
+///     labels: SobolevLoss { lambda: 1.0, beta: 0.0 }.targets(&labels, seeds.channels()),
+///     seeds,
+///     sparse_terms: Vec::new(),
+/// };
+/// let start = shape.initial_parameters(1.0, &mut ChaCha8Rng::seed_from_u64(0), &device);
+/// let mut optimizer = MetricDescent::new(start, Batching::Full, 0);
+/// (0..50).for_each(|_| optimizer.step(&objective, &objective, 1.0));
+/// assert!(optimizer.progress().loss() < 1e-4);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Optimizer {
     /// Takes one step, of `rate` times the largest size that the optimiser allows (0 < `rate` ≤ 1).
     ///
@@ -55,6 +92,12 @@ pub trait Optimizer {
     /// The newest parameters that have passed the safeguard. [`progress`](Self::progress) brings
     /// them up to date.
     fn parameters(&self) -> Tensor<1>;
+
+    /// The whole state, after any safeguard that is due.
+    fn save(&mut self) -> Vec<u8>;
+
+    /// Takes up a state that an optimiser of this kind saved, and goes on exactly as that one would.
+    fn load(&mut self, saved: &[u8]) -> Result<(), RecordError>;
 
     /// Says that later losses are not comparable with earlier ones, as after a change of λ.
     fn objective_changed(&mut self) {}

@@ -1,11 +1,12 @@
 //! The two-step Newton-Sobolev method, without forming a matrix.
 
-use burn::tensor::Tensor;
+use burn::{store::RecordError, tensor::Tensor};
 use rand::{SeedableRng, rngs::ChaCha8Rng};
+use serde::{Deserialize, Serialize};
 
 use super::{Optimizer, Progress, kronecker::KroneckerMetric};
 use crate::{
-    Objective,
+    Objective, state,
     vectors::{dot, download},
 };
 
@@ -22,10 +23,13 @@ const TOLERANCE: f64 = 1e-6;
 ///
 /// It needs the same objective at every step, and is best near a minimum, where it converges
 /// quadratically. Neither stage is taken unless it lowers the loss.
+#[derive(Serialize, Deserialize)]
 pub struct Newton {
+    #[serde(with = "state::tensors")]
     parameters: Tensor<1>,
     iterations: usize,
     damping_factor: f64,
+    #[serde(with = "state::generator")]
     random: ChaCha8Rng,
     progress: Progress,
 }
@@ -64,7 +68,7 @@ impl Newton {
         let mut stage = Stage { terms: download(terms), size: 0.0 };
         let loss: f64 = stage.terms.iter().sum();
         let damping = self.damping_factor * dot(&gradient, &gradient).sqrt();
-        let factors = objective.kronecker_factors(&self.parameters, &mut self.random);
+        let factors = objective.metric_blocks(&self.parameters, &mut self.random);
         let Some(metric) = KroneckerMetric::new(factors, damping + loss) else {
             return stage;
         };
@@ -130,6 +134,15 @@ impl Optimizer for Newton {
 
     fn progress(&mut self) -> Progress {
         self.progress.clone()
+    }
+
+    fn save(&mut self) -> Vec<u8> {
+        state::to_bytes(self)
+    }
+
+    fn load(&mut self, saved: &[u8]) -> Result<(), RecordError> {
+        *self = state::from_bytes(saved, &self.parameters.device())?;
+        Ok(())
     }
 
     fn parameters(&self) -> Tensor<1> {

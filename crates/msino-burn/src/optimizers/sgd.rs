@@ -1,11 +1,12 @@
 //! Plain gradient steps under the spectral cap.
 
-use burn::tensor::Tensor;
+use burn::{store::RecordError, tensor::Tensor};
 use rand::{SeedableRng, rngs::ChaCha8Rng};
+use serde::{Deserialize, Serialize};
 
 use super::{CustomCap, Optimizer, Progress, SpectralCap, cap::is_lost};
 use crate::{
-    Objective,
+    Objective, state,
     vectors::{download, total},
 };
 
@@ -15,10 +16,14 @@ const SUFFICIENT_DECREASE: f64 = 0.25;
 const MOST_HALVINGS: usize = 30;
 
 /// Gradient descent with η ≤ 1/L, halved until the batch's loss falls. Safe, and slow.
+#[derive(Serialize, Deserialize)]
 pub struct Sgd {
+    #[serde(with = "state::tensors")]
     parameters: Tensor<1>,
     cap: Option<SpectralCap>,
+    #[serde(skip)]
     custom_cap: Option<CustomCap>,
+    #[serde(with = "state::generator")]
     random: ChaCha8Rng,
     progress: Progress,
 }
@@ -79,6 +84,16 @@ impl Optimizer for Sgd {
 
     fn progress(&mut self) -> Progress {
         self.progress.clone()
+    }
+
+    fn save(&mut self) -> Vec<u8> {
+        state::to_bytes(self)
+    }
+
+    fn load(&mut self, saved: &[u8]) -> Result<(), RecordError> {
+        let loaded = state::from_bytes(saved, &self.parameters.device())?;
+        *self = Self { custom_cap: self.custom_cap.take(), ..loaded };
+        Ok(())
     }
 
     fn parameters(&self) -> Tensor<1> {

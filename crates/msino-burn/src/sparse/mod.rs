@@ -147,7 +147,7 @@ impl SparseOperator {
         if self.matrix.host.entries.is_empty() || width == 0 {
             return Tensor::zeros([rows, width], (&values.device(), values.dtype()));
         }
-        if values.dtype() != DType::F32 || matches!(Kernels::of(&values.device()), Kernels::None) {
+        if !Kernels::take(&values) {
             return self.gather_and_add(values);
         }
         Tensor::from_dispatch(Dispatch::sparse_product(

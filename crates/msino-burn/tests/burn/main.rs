@@ -2,9 +2,11 @@
 
 mod geodesic;
 mod jets;
+mod modules;
 mod newton;
 mod optimizers;
 mod oracle;
 mod passes;
+mod rules;
 mod sparse;
 mod support;

@@ -106,14 +106,15 @@ fn the_gradient_and_the_cap_match_dense_algebra() {
 
 /// With no hidden layer the Gauss-Newton matrix is the Kronecker product exactly.
 #[test]
-fn the_kronecker_factors_of_a_linear_model_are_exact() {
+fn the_metric_blocks_of_a_linear_model_are_exact() {
     let shape = Architecture { depth: 0, ..shape(1) };
     for device in devices() {
         let objective = objective(shape, &points(30), 1.0, 0.1, &device);
         let [parameters, direction] =
             [0, 1].map(|seed| shape.initial_parameters(1.0, &mut generator(seed), &device));
-        let layer = objective.kronecker_factors(&parameters, &mut generator(0)).remove(0);
-        let product = layer.inputs.matmul(direction.clone().reshape([4, 1])).matmul(layer.outputs);
+        let block = objective.metric_blocks(&parameters, &mut generator(0)).remove(0);
+        let msino_burn::MetricBlock::Kronecker { inputs, outputs } = block else { panic!("{block:?}") };
+        let product = inputs.matmul(direction.clone().reshape([4, 1])).matmul(outputs);
         assert_close(
             &numbers(product),
             &numbers(objective.gauss_newton(&parameters, &direction)),

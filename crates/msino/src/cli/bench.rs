@@ -6,14 +6,19 @@ use std::{
 };
 
 use anyhow::Result;
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::{
+    nn::{Linear, LinearConfig},
+    optim::{AdamConfig, GradientsParams},
+    tensor::{Device, Tensor, TensorData},
+};
 use clap::ValueEnum;
 use msino::{
     DeviceChoice,
     geometry::{Manifold, So3, Sphere},
 };
 use msino_burn::{
-    Adam, Architecture, Channels, FusedPasses, Jet, Optimizer, SobolevLabels, SobolevLoss, SobolevObjective,
+    Adam, Architecture, Channels, FusedPasses, Jet, JetLayer, Optimizer, SobolevLabels, SobolevLoss,
+    SobolevObjective,
 };
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use serde::Serialize;
@@ -39,7 +44,13 @@ enum Workload {
 pub struct Arguments {
     /// What to time [default: all]
     workloads: Vec<Workload>,
+    /// Time a burn module of separate layers, under burn's autodiff and Adam
+    #[arg(long)]
+    layers: bool,
 }
+
+const LOSS: SobolevLoss = SobolevLoss { lambda: 0.1, beta: 1e-6 };
+const LEARNING_RATE: f64 = 1e-4;
 
 #[derive(Serialize)]
 struct Timing {
@@ -55,7 +66,10 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
         if arguments.workloads.is_empty() { Workload::value_variants() } else { &arguments.workloads };
     let steps = if processor.is_gpu && !processor.is_emulated { 50 } else { 2 };
     for &workload in workloads {
-        let timing = Timing { workload, peer: "msino f32", ms: time(workload, steps, &processor.device)? };
+        let step = if arguments.layers { layered_step } else { fused_step };
+        let ms = time(&mut step(Batch::new(workload, &processor.device)?), steps, &processor.device)?;
+        let timing =
+            Timing { workload, peer: if arguments.layers { "msino layers f32" } else { "msino f32" }, ms };
         writeln!(io::stdout(), "{}", serde_json::to_string(&timing)?)?;
     }
     Ok(())
@@ -66,35 +80,64 @@ fn labels<const D: usize>(shape: [usize; D], random: &mut ChaCha8Rng, device: &D
     Tensor::from_data(TensorData::new(numbers.collect(), shape), device)
 }
 
+struct Batch {
+    shape: Architecture,
+    seeds: Jet,
+    labels: SobolevLabels,
+}
+
+impl Batch {
+    fn new(workload: Workload, device: &Device) -> Result<Self> {
+        let sphere = Sphere::new(2, 1.0)?;
+        let (manifold, width, depth, outputs, batch): (&dyn Manifold, _, _, _, _) = match workload {
+            Workload::Small => (&sphere, 64, 3, 1, 4096),
+            Workload::Large => (&sphere, 64, 3, 1, 262_144),
+            Workload::Medium => (&sphere, 128, 4, 1, 65_536),
+            Workload::Wide => (&sphere, 256, 4, 1, 65_536),
+            Workload::Rotation => (&So3, 64, 3, 3, 16_384),
+        };
+        let (random, channels) = (&mut ChaCha8Rng::seed_from_u64(0), Channels::all(manifold.dimension()));
+        let mut points = vec![0.0; batch * manifold.point_length()];
+        points.chunks_mut(manifold.point_length()).for_each(|point| manifold.sample(random, point));
+        let shape =
+            Architecture { width, depth, ..Architecture::new(manifold.embedding_dimension(), outputs) };
+        let labels = SobolevLabels::new(labels([batch, outputs], random, device)).with_gradients(labels(
+            [channels.tangents, batch, outputs],
+            random,
+            device,
+        ));
+        Ok(Self { shape, seeds: Jet::seeds(manifold, &points, channels, device), labels })
+    }
+}
+
+fn fused_step(Batch { shape, seeds, labels }: Batch) -> Box<dyn FnMut()> {
+    let start = shape.initial_parameters(1.5, &mut ChaCha8Rng::seed_from_u64(1), &seeds.stack().device());
+    let labels = LOSS.targets(&labels, seeds.channels());
+    let objective =
+        SobolevObjective { passes: FusedPasses::new(shape), seeds, labels, sparse_terms: Vec::new() };
+    let mut adam = Adam::new(start, LEARNING_RATE);
+    Box::new(move || adam.step(&objective, &objective, 1.0))
+}
+
+fn layered_step(Batch { shape, seeds, labels }: Batch) -> Box<dyn FnMut()> {
+    let device = seeds.stack().device().autodiff();
+    let widths = [vec![shape.inputs], vec![shape.width; shape.depth], vec![shape.outputs]].concat();
+    let mut layers: Vec<Linear> =
+        widths.windows(2).map(|pair| LinearConfig::new(pair[0], pair[1]).init(&device)).collect();
+    let mut adam = AdamConfig::new().init();
+    Box::new(move || {
+        let first = layers[0].forward_jet(seeds.clone());
+        let output = layers[1..].iter().fold(first, |jet, layer| layer.forward_jet(jet.sin()));
+        let gradients = GradientsParams::from_grads(LOSS.forward(&output, &labels).backward(), &layers);
+        layers = adam.step(LEARNING_RATE, std::mem::take(&mut layers), gradients);
+    })
+}
+
 /// The median milliseconds of a step, over runs of `steps` that each wait for the device.
-fn time(workload: Workload, steps: usize, device: &Device) -> Result<f64> {
-    let sphere = Sphere::new(2, 1.0)?;
-    let (manifold, width, depth, outputs, batch): (&dyn Manifold, _, _, _, _) = match workload {
-        Workload::Small => (&sphere, 64, 3, 1, 4096),
-        Workload::Large => (&sphere, 64, 3, 1, 262_144),
-        Workload::Medium => (&sphere, 128, 4, 1, 65_536),
-        Workload::Wide => (&sphere, 256, 4, 1, 65_536),
-        Workload::Rotation => (&So3, 64, 3, 3, 16_384),
-    };
-    let (random, channels) = (&mut ChaCha8Rng::seed_from_u64(0), Channels::all(manifold.dimension()));
-    let mut points = vec![0.0; batch * manifold.point_length()];
-    points.chunks_mut(manifold.point_length()).for_each(|point| manifold.sample(random, point));
-    let shape = Architecture { width, depth, ..Architecture::new(manifold.embedding_dimension(), outputs) };
-    let labels = SobolevLabels::new(labels([batch, outputs], random, device)).with_gradients(labels(
-        [channels.tangents, batch, outputs],
-        random,
-        device,
-    ));
-    let objective = SobolevObjective {
-        passes: FusedPasses::new(shape),
-        seeds: Jet::seeds(manifold, &points, channels, device),
-        labels: SobolevLoss { lambda: 0.1, beta: 1e-6 }.targets(&labels, channels),
-        sparse_terms: Vec::new(),
-    };
-    let mut adam = Adam::new(shape.initial_parameters(1.5, random, device), 1e-4);
+fn time(step: &mut dyn FnMut(), steps: usize, device: &Device) -> Result<f64> {
     let mut run = || {
         let start = Instant::now();
-        (0..steps).for_each(|_| adam.step(&objective, &objective, 1.0));
+        (0..steps).for_each(|_| step());
         device.sync().map(|()| start.elapsed().as_secs_f64() * 1e3 / steps as f64)
     };
 

@@ -2,8 +2,7 @@
 
 use burn::tensor::Tensor;
 use msino_burn::{
-    Adam, Batching, CustomCap, FusedPasses, MetricDescent, Newton, Optimizer, Sgd, frobenius_norm,
-    layerwise_norm,
+    Adam, CustomCap, FusedPasses, MetricDescent, Newton, Optimizer, Sgd, frobenius_norm, layerwise_norm,
 };
 
 use super::{
@@ -12,9 +11,7 @@ use super::{
 };
 use crate::{Cap, OptimizerKind};
 
-/// A minibatch's noise needs a shorter step than the cap allows.
-const MINIBATCH_RATE: f64 = 0.5;
-/// Momentum multiplies that noise, so it stays below 1 − this/(the batch's rows), within 0.9 to 0.99.
+/// Momentum multiplies a minibatch's noise, so it stays below 1 − this/(the batch's rows), within 0.9 to 0.99.
 const MOMENTUM_ROWS: f64 = 16.0;
 const ADAM_WARM_UP: f64 = 40.0;
 /// Conjugate gradients in a Newton step.
@@ -46,15 +43,11 @@ pub(super) fn build(
 ) -> Box<dyn Optimizer> {
     let cap = custom_cap(problem, recipe, source);
     let rows = (source.batch_size() * source.rows_per_sample) as f64;
-    let (batching, damping) = if source.is_full_batch() {
-        (Batching::Full, 0.0)
-    } else {
-        (Batching::Minibatch, MOMENTUM_ROWS / rows)
-    };
+    let damping = if source.is_full_batch() { 0.0 } else { MOMENTUM_ROWS / rows };
     let momentum = 1.0 - damping.clamp(0.01, 0.1);
     match problem.settings.optimizer {
         OptimizerKind::Metric => {
-            Box::new(MetricDescent::new(start, batching, seed).with_cap(cap).with_momentum(momentum))
+            Box::new(MetricDescent::new(start, source.batching(), seed).with_cap(cap).with_momentum(momentum))
         }
         OptimizerKind::Sgd => Box::new(Sgd::new(start, seed).with_cap(cap)),
         OptimizerKind::Newton => Box::new(Newton::new(start, *NEWTON_ITERATIONS.end(), seed)),
@@ -66,7 +59,6 @@ pub(super) fn build(
 pub(super) fn peak_rate(kind: OptimizerKind, source: &Source, step: usize) -> f64 {
     match kind {
         OptimizerKind::Adam => ((step + 1) as f64 / ADAM_WARM_UP).min(1.0),
-        _ if source.is_full_batch() => 1.0,
-        _ => MINIBATCH_RATE,
+        _ => source.batching().rate(),
     }
 }

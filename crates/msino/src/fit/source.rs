@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use msino_burn::{Channels, FusedPasses, GeodesicObjective, Jet, Objective, SobolevLoss};
+use msino_burn::{Batching, Channels, FusedPasses, GeodesicObjective, Jet, Objective, SobolevLoss};
 use msino_geometry::Domain;
 use rand::rngs::ChaCha8Rng;
 
@@ -80,6 +80,10 @@ impl<'a> Source<'a> {
 
     pub fn is_full_batch(&self) -> bool {
         self.batch >= self.size()
+    }
+
+    pub fn batching(&self) -> Batching {
+        if self.is_full_batch() { Batching::Full } else { Batching::Minibatch }
     }
 
     pub fn loss(&self) -> SobolevLoss {

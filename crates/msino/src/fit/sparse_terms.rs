@@ -1,9 +1,9 @@
 //! The terms of the loss that combine several evaluations of the network.
 
 use burn::tensor::{Device, Tensor};
-use msino_burn::{Channels, Jet, SparseOperator, SparseTerm};
+use msino_burn::{Channels, Jet, LaplacianRegularizer, SparseOperator, SparseTerm};
 use msino_geometry::{Embedding, SparseMatrix, Surface};
-use rand::{Rng, seq::IndexedRandom};
+use rand::{Rng, seq::index};
 
 use super::labelled::Labelled;
 use crate::{Result, device::upload, hessian::Stencil, inputs::Inputs};
@@ -12,47 +12,33 @@ use crate::{Result, device::upload, hessian::Stencil, inputs::Inputs};
 pub(super) struct SurfacePenalty<'a> {
     surface: &'a Surface,
     inputs: Inputs,
-    /// In standard lengths, which `f32` holds whatever the mesh's units.
-    laplacian: SparseMatrix,
-    interior: Vec<usize>,
-    /// Turns an area into β times a share of the whole, in standard lengths.
-    weight_per_area: f64,
+    /// A row for each interior vertex, in standard lengths, which `f32` holds whatever the mesh's units.
+    matrix: SparseMatrix,
 }
 
 impl<'a> SurfacePenalty<'a> {
     /// `None` if the surface has no interior.
     pub fn new(surface: &'a Surface, inputs: Inputs, beta: f64) -> Option<Self> {
-        let areas = surface.vertex_areas();
-        let interior: Vec<usize> =
-            (0..areas.len()).filter(|&vertex| areas[vertex] > 0.0 && !surface.is_boundary(vertex)).collect();
-        let area: f64 = interior.iter().map(|&vertex| areas[vertex]).sum();
-        let (operator, square) = (surface.laplacian(), inputs.scaling.length().powi(2));
-        let entries = interior.iter().flat_map(|&row| {
-            operator.row(row).map(move |(column, value)| (row as u32, column as u32, value * square))
-        });
-        let laplacian =
-            SparseMatrix::from_triplets(areas.len(), areas.len(), &entries.collect::<Vec<_>>()).ok()?;
-        (area > 0.0).then(|| Self { surface, inputs, laplacian, interior, weight_per_area: beta / area })
+        let matrix = LaplacianRegularizer::matrix(surface, beta * inputs.scaling.length().powi(4));
+        (matrix.rows() > 0).then_some(Self { surface, inputs, matrix })
     }
 
     pub fn len(&self) -> usize {
-        self.interior.len()
+        self.matrix.rows()
     }
 
     /// The term on `count` random vertices, or on all if there are no more.
     pub fn batch(&self, count: usize, outputs: usize, random: &mut dyn Rng, device: &Device) -> SparseTerm {
-        let rows: Vec<usize> = self.interior.sample(random, count).copied().collect();
-        let (operator, vertices) = SparseOperator::from_rows(&self.laplacian, &rows, device);
+        let rows = index::sample(random, self.len(), count.min(self.len())).into_vec();
+        let (operator, vertices) = SparseOperator::from_rows(&self.matrix, &rows, device);
         let points: Vec<f64> =
             vertices.iter().flat_map(|&vertex| self.surface.vertex_point(vertex).to_array()).collect();
         let seeds = self.inputs.in_frame(&points, Channels::VALUE);
-        let factor = self.weight_per_area * self.interior.len() as f64 / rows.len() as f64;
-        let weights = rows.iter().map(|&vertex| (factor * self.surface.vertex_areas()[vertex]) as f32);
         SparseTerm {
             seeds: Jet::from_samples(&seeds, self.inputs.width(), Channels::VALUE, device),
             operator,
             targets: Tensor::zeros([rows.len(), outputs], device),
-            weights: upload(weights.collect(), [rows.len(), 1], device).expand([rows.len(), outputs]),
+            weights: Tensor::full([rows.len(), outputs], self.len() as f64 / rows.len() as f64, device),
         }
     }
 }

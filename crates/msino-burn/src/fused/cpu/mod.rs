@@ -2,6 +2,7 @@
 
 mod activate;
 mod buffer;
+mod elementwise;
 mod product;
 mod tile;
 
@@ -9,6 +10,7 @@ use rayon::prelude::*;
 
 use super::contract::{Inputs, Launch, Pass};
 use buffer::Buffer;
+pub(crate) use elementwise::activate;
 use tile::{Worker, add};
 
 /// Rows (channels × samples) in a tile. More would leave the second-level cache.
@@ -60,13 +62,10 @@ pub(crate) fn run(launch: Launch, inputs: Inputs<&[f32]>) -> (Vec<f32>, Vec<f32>
     let shares = batch.div_ceil(share_samples);
 
     let mut rows = vec![0.0; launch.output_shapes(batch).1.iter().product()];
-    let mut share_rows: Vec<Vec<&mut [f32]>> = (0..shares).map(|_| Vec::new()).collect();
-    if let width @ 1.. = launch.row_width() {
-        for channel in rows.chunks_mut(batch * width) {
-            let parts = channel.chunks_mut(share_samples * width);
-            share_rows.iter_mut().zip(parts).for_each(|(rows, part)| rows.push(part));
-        }
-    }
+    let share_rows = match launch.row_width() {
+        0 => (0..shares).map(|_| Vec::new()).collect(),
+        width => share_out(&mut rows, batch * width, share_samples * width),
+    };
     let summed_layers = || shape.layers().filter(|_| launch.pass.sums());
     let mut sums: Vec<Sums> = (0..shares)
         .map(|_| Sums {
@@ -83,6 +82,15 @@ pub(crate) fn run(launch: Launch, inputs: Inputs<&[f32]>) -> (Vec<f32>, Vec<f32>
     );
     let sums = if launch.pass.sums() { merge(launch, &sums) } else { vec![0.0] };
     (sums, rows)
+}
+
+/// Cuts every channel into parts of `part` numbers, and gives each share its part of all channels.
+fn share_out(numbers: &mut [f32], channel: usize, part: usize) -> Vec<Vec<&mut [f32]>> {
+    let mut shares: Vec<Vec<&mut [f32]>> = (0..channel.div_ceil(part)).map(|_| Vec::new()).collect();
+    for channel in numbers.chunks_mut(channel) {
+        shares.iter_mut().zip(channel.chunks_mut(part)).for_each(|(share, part)| share.push(part));
+    }
+    shares
 }
 
 fn pack(launch: Launch, inputs: Inputs<&[f32]>) -> Vec<PackedLayer> {

@@ -1,6 +1,7 @@
 //! The fused network op as portable `f32` CubeCL kernels.
 
 mod activate;
+mod elementwise;
 mod kernel;
 mod plan;
 mod tile;
@@ -13,6 +14,7 @@ use crate::{
     Architecture, Channels,
     cube::{argument, empty_like, one_thread_each},
 };
+pub(crate) use elementwise::activate;
 use plan::Tiling;
 
 /// Enough workgroups to fill a large card.

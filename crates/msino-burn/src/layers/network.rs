@@ -1,4 +1,4 @@
-//! burn modules that carry jets.
+//! The fused network as a burn module.
 
 use burn::{
     module::{Module, Param},
@@ -6,26 +6,9 @@ use burn::{
     tensor::Tensor,
 };
 
-use crate::{Architecture, FusedPasses, Jet, Passes};
+use crate::{Architecture, FusedPasses, Jet, JetLayer, Passes, tape::Tape};
 
-/// A layer that maps the jet of its input to the jet of its output.
-pub trait JetLayer {
-    /// Applies the layer, and the chain rule to every derivative.
-    ///
-    /// # Shapes
-    ///
-    /// - input: `[channels, batch, inputs]`
-    /// - output: `[channels, batch, outputs]`
-    fn forward_jet(&self, input: Jet) -> Jet;
-}
-
-impl JetLayer for Linear {
-    fn forward_jet(&self, input: Jet) -> Jet {
-        input.affine(self.weight.val(), self.bias.as_ref().map(Param::val))
-    }
-}
-
-/// A multilayer perceptron on jets, made by [`Architecture::init`].
+/// A multilayer perceptron on jets, made by [`Architecture::init`]. See the [crate's example](crate).
 #[derive(Module, Debug)]
 pub struct JetNetwork {
     layers: Vec<Linear>,
@@ -64,6 +47,14 @@ impl JetNetwork {
 impl JetLayer for JetNetwork {
     /// One fused node of the graph, differentiable in the parameters and in the input.
     fn forward_jet(&self, input: Jet) -> Jet {
-        FusedPasses::new(self.architecture).forward(&self.parameters(), &input)
+        if !Tape::is_mounted() {
+            return FusedPasses::new(self.architecture).forward(&self.parameters(), &input);
+        }
+        // An optimiser wants to see inside.
+        let (first, later) = self.layers.split_first().expect("a network has a layer");
+        let activation = self.architecture.activation;
+        later
+            .iter()
+            .fold(first.forward_jet(input), |jet, layer| layer.forward_jet(activation.forward_jet(jet)))
     }
 }

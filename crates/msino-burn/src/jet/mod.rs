@@ -1,10 +1,16 @@
 //! Values together with their derivatives along an orthonormal frame.
 
-use burn::tensor::{Device, Tensor};
-use msino_geometry::Embedding;
+mod arithmetic;
+mod functions;
+
+use burn::{
+    module::Param,
+    tensor::{Device, Tensor},
+};
+use msino_geometry::{Embedding, Surface};
 use rayon::prelude::*;
 
-use crate::vectors::upload;
+use crate::{tape::Tape, vectors::upload};
 
 /// Which derivatives a jet carries after its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,16 +39,38 @@ impl Channels {
     pub const fn count(self) -> usize {
         1 + self.tangents + self.laplacian as usize
     }
+
+    /// A value channel, followed by derivatives of zero.
+    fn lift(self, value: Tensor<3>) -> Tensor<3> {
+        let [_, batch, width] = value.dims();
+        let zeros = || Tensor::zeros([self.count() - 1, batch, width], (&value.device(), value.dtype()));
+        if self == Self::VALUE { value } else { Tensor::cat(vec![value.clone(), zeros()], 0) }
+    }
 }
 
 /// A batch of values with their frame derivatives and, optionally, their Laplacians.
 ///
 /// The channels are stacked in one `[channels, batch, width]` tensor, so that a linear layer stays
-/// one matrix product.
+/// one matrix product. `+`, `-`, `*`, `/` and the functions here carry every derivative along.
+///
+/// ```
+/// use burn::tensor::Device;
+/// use msino_burn::{Channels, Jet};
+/// use msino_geometry::Sphere;
+///
+/// let point = Jet::seeds(&Sphere::new(2, 1.0)?, &[0.0, 0.6, 0.8], Channels::all(2), &Device::flex());
+/// // yz is a spherical harmonic of degree two.
+/// let harmonic = point.clone().narrow(1, 1) * point.narrow(2, 1);
+/// assert!((harmonic.laplacian().unwrap().into_scalar::<f32>() + 6.0 * 0.48).abs() < 1e-5);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Jet {
     stack: Tensor<3>,
     channels: Channels,
+    /// How the stack changes as the parameters move along an optimiser's direction. It is outside
+    /// the autodiff graph.
+    pub(crate) change: Option<Tensor<3>>,
 }
 
 impl Jet {
@@ -53,7 +81,25 @@ impl Jet {
     /// If its first dimension is not `channels.count()`.
     pub fn new(stack: Tensor<3>, channels: Channels) -> Self {
         assert_eq!(stack.dims()[0], channels.count(), "wrong number of jet channels");
-        Self { stack, channels }
+        Self { stack, channels, change: None }
+    }
+
+    /// Values that do not depend on the point, such as a latent code: `[batch, width]`, or
+    /// `[1, width]` for the whole batch.
+    pub fn constant(values: Tensor<2>, channels: Channels) -> Self {
+        Self::new(channels.lift(values.unsqueeze()), channels)
+    }
+
+    /// A module's parameter as a [constant](Self::constant) row, which keeps J·v exact.
+    pub fn parameter(parameter: &Param<Tensor<1>>, channels: Channels) -> Self {
+        let change = Tape::change(parameter).map(|change| channels.lift(change.unsqueeze()));
+        Self { change, ..Self::constant(parameter.val().unsqueeze(), channels) }
+    }
+
+    /// The [seeds](Self::seeds) at every vertex of a mesh or cloud.
+    pub fn at_vertices(surface: &Surface, channels: Channels, device: &Device) -> Self {
+        let points = (0..surface.vertices().len()).flat_map(|vertex| surface.vertex_point(vertex).to_array());
+        Self::seeds(surface, &points.collect::<Vec<_>>(), channels, device)
     }
 
     /// The jet of a space's own embedding at `points`, which are stored one after another.
@@ -94,6 +140,11 @@ impl Jet {
         self.channels
     }
 
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        self.stack.dims()[2]
+    }
+
     /// All channels, `[channels, batch, width]`.
     pub fn stack(&self) -> Tensor<3> {
         self.stack.clone()
@@ -112,6 +163,20 @@ impl Jet {
     /// The Laplace-Beltrami operator applied to the values, `[batch, width]`.
     pub fn laplacian(&self) -> Option<Tensor<2>> {
         self.split().2.map(|laplacian| laplacian.squeeze_dim(0))
+    }
+
+    /// The values as a jet without derivatives, for [`Residuals`](crate::Residuals).
+    pub fn value_jet(&self) -> Self {
+        self.channel(0)
+    }
+
+    /// The Laplacian as a jet without derivatives, for the [`Residuals`](crate::Residuals) of an equation.
+    pub fn laplacian_jet(&self) -> Option<Self> {
+        self.channels.laplacian.then(|| self.channel(self.channels.count() - 1))
+    }
+
+    fn channel(&self, index: usize) -> Self {
+        Self { channels: Channels::VALUE, ..self.clone().linear(|stack| stack.narrow(0, index, 1)) }
     }
 
     /// The value, tangent and Laplacian channels, each with its leading dimension kept.
@@ -136,16 +201,13 @@ impl Jet {
         Self::new(function(self.stack), self.channels)
     }
 
-    /// The jet of `x·weight + bias`. Only the value sees the bias.
-    pub(crate) fn affine(self, weight: Tensor<2>, bias: Option<Tensor<1>>) -> Self {
-        let [channels, batch, inputs] = self.stack.dims();
-        let outputs = weight.dims()[1];
-        let product = self.map(|stack| {
-            let rows = stack.reshape([channels * batch, inputs]);
-            rows.matmul(weight).reshape([channels, batch, outputs])
-        });
-        let Some(bias) = bias else { return product };
-        let (value, tangents, laplacian) = product.split();
-        Self::join(value + bias.unsqueeze(), tangents, laplacian)
+    /// A linear function of the stack, which the change follows.
+    pub(crate) fn linear(self, function: impl Fn(Tensor<3>) -> Tensor<3>) -> Self {
+        let change = self.change.map(|change| function(change).without_autodiff());
+        Self { stack: function(self.stack), change, ..self }
+    }
+
+    pub(crate) fn change_or_zero(&self) -> Tensor<3> {
+        self.change.clone().unwrap_or_else(|| self.stack().without_autodiff().zeros_like())
     }
 }

@@ -1,0 +1,69 @@
+//! One activation's jet rules on whole tensors, with `SLOTS` numbers of each channel to a thread.
+
+use burn_cubecl::tensor::CubeTensor;
+use cubecl::prelude::*;
+
+use super::{
+    activate::{self, Hidden},
+    plan::SLOTS,
+    tile::zeros,
+};
+use crate::{
+    cube::{argument, empty_like, one_thread_each},
+    fused::contract::{Pass, Rule},
+};
+
+#[cube]
+fn read(tensor: &[f32], length: usize, #[comptime] channels: usize) -> Array<f32> {
+    let mut jet = zeros(comptime!(channels * SLOTS));
+    #[unroll]
+    for at in 0..comptime!(channels * SLOTS) {
+        let index = ABSOLUTE_POS * SLOTS + comptime!(at % SLOTS);
+        if index < length {
+            jet[at] = tensor[length * comptime!(at / SLOTS) + index];
+        }
+    }
+    jet
+}
+
+#[cube(launch)]
+fn activation(input: &[f32], operand: &[f32], result: &mut [f32], length: usize, #[comptime] rule: Rule) {
+    let channels = comptime!(rule.channels.count());
+    let hidden = comptime!(Hidden { activation: rule.activation, channels: rule.channels, start: 0 });
+    let linear = read(input, length, channels);
+    let mut jet = if comptime!(rule.pass == Pass::Forward) {
+        activate::forward(&linear, hidden)
+    } else {
+        read(operand, length, channels)
+    };
+    if comptime!(rule.pass == Pass::Push) {
+        activate::push(&mut jet, &linear, hidden);
+    } else if comptime!(rule.pass == Pass::Pull) {
+        activate::pull(&mut jet, &linear, hidden);
+    }
+    #[unroll]
+    for at in 0..comptime!(channels * SLOTS) {
+        let index = ABSOLUTE_POS * SLOTS + comptime!(at % SLOTS);
+        if index < length {
+            result[length * comptime!(at / SLOTS) + index] = jet[at];
+        }
+    }
+}
+
+pub(crate) fn activate(rule: Rule, input: &CubeTensor, operand: &CubeTensor) -> CubeTensor {
+    let shape = input.meta.shape().dims::<3>();
+    let (result, length) = (empty_like(input, shape), shape[1] * shape[2]);
+    let (count, dimension) = one_thread_each(&input.client, length.div_ceil(SLOTS));
+    let (input_argument, operand) = (argument(input), argument(operand));
+    activation::launch(
+        &input.client,
+        count,
+        dimension,
+        input_argument,
+        operand,
+        argument(&result),
+        length,
+        rule,
+    );
+    result
+}

@@ -8,7 +8,7 @@ use crate::Prediction;
 
 /// A field's errors in the user's units, weighted as the samples are. A score is `None` where there
 /// is no label for it. The error of a rotation is an angle in radians.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, serde::Deserialize)]
 pub struct Scores {
     /// The root mean square error of the values, over all outputs.
     pub rmse: Option<f64>,
@@ -58,7 +58,11 @@ pub(crate) fn counts(samples: &Samples, row: usize) -> bool {
 }
 
 impl Scores {
-    pub(crate) fn new(samples: &Samples, prediction: &Prediction) -> Self {
+    /// The errors of any prediction at these samples' points.
+    ///
+    /// # Panics
+    /// It may, unless the samples are valid and the prediction has their shape.
+    pub fn new(samples: &Samples, prediction: &Prediction) -> Self {
         if samples.rotation.is_some() {
             return Self::of_rotations(samples, &prediction.values);
         }

@@ -5,6 +5,7 @@
 
 use msino_burn::Diagnostics;
 use msino_geometry::{Coverage, Domain, Embedding};
+use msino_io::Samples;
 
 use super::{
     Event, Fit, Metrics, NetworkSummary, StopReason, Summary, Trial,
@@ -26,6 +27,17 @@ const DIAGNOSTIC_STEPS: f64 = 40.0;
 /// The shares of the time limit at which steps should end, and at which everything must.
 const STEPS_END: f64 = 0.94;
 const DEADLINE: f64 = 0.98;
+
+/// What the validation scores were measured on.
+#[derive(Clone, Debug)]
+pub struct HeldOut {
+    /// Rows of the validation samples, if the fit had any, or else of the fitted samples.
+    pub rows: Vec<usize>,
+    /// The fold of each of those rows. It was predicted by a network that saw no row of that fold.
+    pub folds: Vec<usize>,
+    /// The prediction at each of those rows, with gradients if the samples have any.
+    pub prediction: Prediction,
+}
 
 pub(super) struct Ensemble {
     parameters: Vec<Vec<f32>>,
@@ -147,6 +159,8 @@ impl Ensemble {
             coverage: coverage(problem, recipe)?.into(),
             device: problem.device.clone(),
         };
+        let judged = problem.validation.unwrap_or(problem.labelled).samples;
+        let held_out = self.held_out(problem, &field, judged)?;
         let summary = Summary {
             settings: Settings {
                 networks: Some(self.summaries.len()),
@@ -159,32 +173,35 @@ impl Ensemble {
             stop_reason: self.summaries[0].stop_reason,
             steps: self.summaries.iter().map(|summary| summary.steps).sum(),
             samples: problem.folds.rows().len(),
-            validation: match problem.validation {
-                Some(validation) => Some(field.evaluate(validation.samples)?),
-                None => self.held_back_scores(problem, &field)?,
-            },
+            validation: (!held_out.rows.is_empty())
+                .then(|| Scores::new(&judged.select(&held_out.rows), &held_out.prediction)),
             networks: self.summaries,
             diagnostics: self.diagnostics,
             trials,
             seconds: clock.seconds(),
         };
-        Ok(Fit { field, summary, metrics: self.metrics })
+        Ok(Fit { field, summary, metrics: self.metrics, held_out })
     }
 
-    /// Each network's errors on its own fold, pooled.
-    fn held_back_scores(&self, problem: &Problem, field: &Field) -> Result<Option<Scores>> {
-        let samples = problem.labelled.samples;
+    /// The field's predictions on the user's validation samples, or else each network's on its own fold.
+    fn held_out(&self, problem: &Problem, field: &Field, samples: &Samples) -> Result<HeldOut> {
         let derivatives = Derivatives { gradient: samples.gradients.is_some(), ..Derivatives::NONE };
-        let (mut rows, mut values, mut gradients) = (Vec::new(), Vec::new(), Vec::new());
+        if problem.validation.is_some() {
+            let (rows, folds) = (Vec::from_iter(0..samples.len()), vec![0; samples.len()]);
+            return Ok(HeldOut { rows, folds, prediction: field.predict(&samples.points, derivatives)? });
+        }
+        let (mut rows, mut folds, mut values, mut gradients) = (vec![], vec![], vec![], vec![]);
         for (network, parameters) in self.parameters.iter().enumerate().take(problem.folds.len()) {
             let held = problem.folds.split(network).1;
             let prediction = Field { parameters: parameters.clone(), ..field.clone() }
                 .predict(&samples.select(&held).points, derivatives)?;
             rows.extend(held);
+            folds.resize(rows.len(), network);
             values.extend(prediction.values);
             gradients.extend(prediction.gradients.into_iter().flatten());
         }
-        let pooled = Prediction { values, gradients: Some(gradients), laplacians: None, hessians: None };
-        Ok((!rows.is_empty()).then(|| Scores::new(&samples.select(&rows), &pooled)))
+        let gradients = derivatives.gradient.then_some(gradients);
+        let prediction = Prediction { values, gradients, laplacians: None, hessians: None };
+        Ok(HeldOut { rows, folds, prediction })
     }
 }

@@ -17,6 +17,7 @@ mod sparse_terms;
 
 use std::time::Instant;
 
+pub use ensemble::HeldOut;
 use msino_io::{GradientVerdict, Samples};
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 pub use report::{Event, Fit, Metrics, NetworkSummary, StopReason, Summary, Trial};

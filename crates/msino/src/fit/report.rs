@@ -13,6 +13,8 @@ pub struct Fit {
     pub summary: Summary,
     /// The state of training, every few steps.
     pub metrics: Vec<Metrics>,
+    /// The rows and predictions behind [`Summary::validation`].
+    pub held_out: super::HeldOut,
 }
 
 /// The content of `summary.json`.
@@ -63,7 +65,7 @@ pub struct NetworkSummary {
 }
 
 /// Why training stopped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StopReason {
     /// The time ran out. More may help.

@@ -3,7 +3,7 @@
 use burn::tensor::Tensor;
 use faer::{Mat, Side};
 use rand::Rng;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Architecture, Channels, FusedPasses, Jet, Newton, Objective, Optimizer, Passes, SpectralCap,
@@ -16,7 +16,7 @@ const LANCZOS_ITERATIONS: usize = 24;
 const NEWTON_ITERATIONS: usize = 8;
 
 /// The paper's constants beside what can be measured, at one set of parameters on one batch.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Diagnostics {
     /// S(θ), from [`layerwise_norm`].
     pub layerwise_norm: f64,
@@ -173,7 +173,7 @@ fn gradient_variance(batches: &[&dyn Objective], parameters: &Tensor<1>) -> f64 
 }
 
 /// The extreme eigenvalues of a Hessian. Both estimates lie inside the true range.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HessianRange {
     /// The least, which is negative where the loss is not convex.
     pub least: f64,

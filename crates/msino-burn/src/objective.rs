@@ -2,9 +2,10 @@
 
 use burn::tensor::Tensor;
 use rand::Rng;
+use serde::{Deserialize, Serialize};
 
 use crate::{
-    Jet, Passes, SparseOperator, WeightedTargets,
+    Jet, Passes, SparseOperator, WeightedTargets, state,
     vectors::{random_signs, total},
 };
 
@@ -33,21 +34,40 @@ pub trait Objective {
 }
 
 /// An approximation of G on a run of the parameters.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[allow(clippy::large_enum_variant)]
 pub enum MetricBlock {
     /// V ↦ `inputs`·V·`outputs`, for a row-major parameter matrix V. Both are positive semi-definite.
     Kronecker {
         /// With a row for each row of V.
+        #[serde(with = "state::tensors")]
         inputs: Tensor<2>,
         /// With a row for each column of V.
+        #[serde(with = "state::tensors")]
         outputs: Tensor<2>,
     },
     /// G's diagonal.
-    Diagonal(Tensor<1>),
+    Diagonal(#[serde(with = "state::tensors")] Tensor<1>),
 }
 
 impl MetricBlock {
+    /// Moves this estimate a `share` of the way to an earlier one of the same kind and shape.
+    pub(crate) fn mix(&mut self, earlier: &Self, share: f64) {
+        fn mix<const D: usize>(own: &mut Tensor<D>, earlier: &Tensor<D>, share: f64) {
+            if own.dims() == earlier.dims() {
+                *own = own.clone() * (1.0 - share) + earlier.clone() * share;
+            }
+        }
+        match (self, earlier) {
+            (Self::Kronecker { inputs, outputs }, Self::Kronecker { inputs: left, outputs: right }) => {
+                mix(inputs, left, share);
+                mix(outputs, right, share);
+            }
+            (Self::Diagonal(own), Self::Diagonal(earlier)) => mix(own, earlier, share),
+            _ => {}
+        }
+    }
+
     /// One Kronecker product for the sum over rows of (a·aᵀ) ⊗ (d·dᵀ), for inputs a and adjoints d.
     ///
     /// Each row enters one factor in proportion to its squared length in the other. That keeps both
@@ -135,7 +155,7 @@ pub struct SobolevObjective<P> {
     /// factors look only at the first few thousand.
     pub seeds: Jet,
     /// The pointwise terms, from [`SobolevLoss::targets`](crate::SobolevLoss::targets).
-    pub labels: WeightedTargets,
+    pub labels: WeightedTargets, state,
     /// Further terms, such as a mesh Laplacian.
     pub sparse_terms: Vec<SparseTerm>,
 }

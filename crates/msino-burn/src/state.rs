@@ -4,9 +4,11 @@ use std::cell::RefCell;
 
 use burn::{
     store::RecordError,
-    tensor::{DType, Device, Tensor, TensorData},
+    tensor::{Device, Tensor},
 };
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned, de::Error};
+
+use crate::vectors::upload;
 
 thread_local! {
     /// Where tensors are being loaded to, since serde has no way to pass that down.
@@ -26,45 +28,65 @@ pub(crate) fn from_bytes<T: DeserializeOwned>(bytes: &[u8], device: &Device) -> 
     state.map_err(|cause| RecordError::Validation(format!("not this optimiser's state: {cause}")))
 }
 
-/// For `#[serde(with)]` on a tensor or an optional one.
+/// For `#[serde(with)]` on a tensor, an optional one or a list of them.
 pub(crate) mod tensors {
     use super::*;
 
-    pub trait Field: Sized {
-        fn data(&self) -> Option<TensorData>;
-        fn restore(data: Option<TensorData>, device: &Device) -> Option<Self>;
+    pub trait Field<const D: usize>: Sized {
+        fn list(&self) -> &[Tensor<D>];
+        fn from_list(list: Vec<Tensor<D>>) -> Option<Self>;
     }
 
-    impl<const D: usize> Field for Tensor<D> {
-        fn data(&self) -> Option<TensorData> {
-            Some(self.to_data())
+    impl<const D: usize> Field<D> for Tensor<D> {
+        fn list(&self) -> &[Self] {
+            std::slice::from_ref(self)
         }
 
-        fn restore(data: Option<TensorData>, device: &Device) -> Option<Self> {
-            let data = data.filter(|data| data.rank() == D && data.dtype() == DType::F32)?;
-            Some(Self::from_data(data, (device, DType::F32)))
-        }
-    }
-
-    impl<const D: usize> Field for Option<Tensor<D>> {
-        fn data(&self) -> Option<TensorData> {
-            self.as_ref()?.data()
-        }
-
-        fn restore(data: Option<TensorData>, device: &Device) -> Option<Self> {
-            if data.is_some() { Tensor::restore(data, device).map(Some) } else { Some(None) }
+        fn from_list(mut list: Vec<Self>) -> Option<Self> {
+            list.pop()
         }
     }
 
-    pub fn serialize<S: Serializer>(field: &impl Field, serializer: S) -> Result<S::Ok, S::Error> {
-        field.data().serialize(serializer)
+    impl<const D: usize> Field<D> for Option<Tensor<D>> {
+        fn list(&self) -> &[Tensor<D>] {
+            self.as_slice()
+        }
+
+        fn from_list(mut list: Vec<Tensor<D>>) -> Option<Self> {
+            Some(list.pop())
+        }
     }
 
-    pub fn deserialize<'de, F: Field, D: Deserializer<'de>>(deserializer: D) -> Result<F, D::Error> {
-        let data = Deserialize::deserialize(deserializer)?;
-        DEVICE
-            .with_borrow(|device| F::restore(data, device.as_ref().unwrap_or(&Device::flex())))
-            .ok_or_else(|| D::Error::custom("a tensor of the wrong kind"))
+    impl<const D: usize> Field<D> for Vec<Tensor<D>> {
+        fn list(&self) -> &[Tensor<D>] {
+            self
+        }
+
+        fn from_list(list: Self) -> Option<Self> {
+            Some(list)
+        }
+    }
+
+    /// A shape, and its numbers as little-endian `f32`.
+    type Saved = (Vec<usize>, serde_bytes::ByteBuf);
+
+    pub fn serialize<S: Serializer, const D: usize>(field: &impl Field<D>, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(field.list().iter().map(|tensor| -> Saved {
+            let bytes: Vec<u8> = tensor.to_data().iter().flat_map(f32::to_le_bytes).collect();
+            (tensor.dims().into(), bytes.into())
+        }))
+    }
+
+    pub fn deserialize<'de, F: Field<D>, From: Deserializer<'de>, const D: usize>(from: From) -> Result<F, From::Error> {
+        let device = DEVICE.with_borrow(Clone::clone).unwrap_or_else(Device::flex);
+        let restore = |(shape, bytes): Saved| {
+            let numbers: Vec<f32> = bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
+            let count = shape.iter().try_fold(1, |count: usize, &size| count.checked_mul(size))?;
+            (count == numbers.len()).then_some(())?;
+            Some(upload(numbers, shape.try_into().ok()?, &device))
+        };
+        let list = Vec::<Saved>::deserialize(from)?.into_iter().map(restore).collect::<Option<_>>();
+        list.and_then(F::from_list).ok_or_else(|| From::Error::custom("a tensor of the wrong shape"))
     }
 }
 

@@ -30,7 +30,7 @@ pub enum Error {
     /// The device that was asked for is missing or has failed.
     #[error("{0}")]
     Device(String),
-    /// A model file is unreadable, damaged or from a newer version.
+    /// A model or checkpoint file is unreadable, damaged or from a newer version.
     #[error("{}: {cause}", path.display())]
     Model {
         /// The file.

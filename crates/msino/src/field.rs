@@ -94,6 +94,14 @@ impl Field {
     }
 }
 
+pub(crate) fn is_same_domain(one: &Domain, other: &Domain) -> bool {
+    one.name() == other.name()
+        && match one.space().surface().zip(other.space().surface()) {
+            Some((one, other)) => one.vertices() == other.vertices() && one.triangles() == other.triangles(),
+            None => serde_json::to_value(one).ok() == serde_json::to_value(other).ok(),
+        }
+}
+
 /// Refuses samples that are malformed, or of another domain or other outputs.
 pub(crate) fn check_alike(
     samples: &Samples,
@@ -102,12 +110,7 @@ pub(crate) fn check_alike(
     rotation: &Option<String>,
 ) -> Result<()> {
     samples.validate()?;
-    let is_same_domain = samples.domain.name() == domain.name()
-        && match samples.domain.surface().zip(domain.surface()) {
-            Some((given, own)) => given.vertices() == own.vertices() && given.triangles() == own.triangles(),
-            None => serde_json::to_value(&samples.domain).ok() == serde_json::to_value(domain).ok(),
-        };
-    if !is_same_domain {
+    if !is_same_domain(&samples.domain, domain) {
         let (given, own) = (samples.domain.name(), domain.name());
         return Err(Error::Data(format!(
             "the samples' {given} is not the model's {own}: it differs in kind, shape or size"

@@ -123,6 +123,8 @@ pub struct Settings {
     pub networks: Option<usize>,
     /// Whether to refuse gradient labels that contradict the values.
     pub check_gradients: bool,
+    /// Whether to estimate gradient labels from neighbouring training values, on grids and meshes.
+    pub derive_gradients: bool,
     /// Adam's peak learning rate. The other optimisers have none.
     pub learning_rate: f64,
     /// The share of the samples that is held back to judge the fit.
@@ -156,6 +158,7 @@ impl Default for Settings {
             batch: None,
             networks: None,
             check_gradients: true,
+ derive_gradients: false,
             learning_rate: 0.01,
             validation: None,
             balance_factors: true,

@@ -63,7 +63,7 @@ impl Optimizer for Adam {
         }
     }
 
-    fn save(&mut self) -> Vec<u8> {
+    fn save(&self) -> Vec<u8> {
         state::to_bytes(self)
     }
 

@@ -8,7 +8,7 @@ use super::{
     Batching, CustomCap, Optimizer, Progress, SpectralCap, cap::is_lost, kronecker::KroneckerMetric,
 };
 use crate::{
-    Objective, state,
+    MetricBlock, Objective, state,
     vectors::{download, total},
 };
 
@@ -24,18 +24,24 @@ const TRUST_RADIUS: f64 = 0.1;
 const ALLOWED_RISE: f64 = 4.0;
 /// The share of the running loss that survives a minibatch.
 const LOSS_MEMORY: f64 = 0.9;
+/// The share of the earlier estimates of G that survives a refresh on minibatches. The steadier
+/// estimate needs only a share of the damping.
+const BLOCK_MEMORY: f64 = 0.7;
+const MINIBATCH_DAMPING: f64 = 0.3;
 /// The damping is the loss, plus this.
 const LEAST_DAMPING: f64 = 2e-9;
 /// Beyond this a step no longer moves an `f32`.
 const MOST_CAUTION: f64 = 1e6;
 
 /// A step that the safeguard has not yet seen.
+#[derive(Serialize, Deserialize)]
 struct Unchecked {
     /// The parameters before it.
+    #[serde(with = "state::tensors")]
     parameters: Tensor<1>,
-    terms: Tensor<1>,
-    curvature: Tensor<1>,
-    step_size: Tensor<1>,
+    /// The curvature, the step size, and the loss's terms.
+    #[serde(with = "state::tensors")]
+    numbers: Vec<Tensor<1>>,
 }
 
 /// Steps along P⁻¹∇ with Nesterov momentum and η ≤ 1/λ_max(P⁻¹G).
@@ -53,15 +59,16 @@ pub struct MetricDescent {
     #[serde(with = "state::generator")]
     random: ChaCha8Rng,
     metric: Option<KroneckerMetric>,
+    /// The running mean of the estimates of G, on minibatches.
+    blocks: Vec<MetricBlock>,
     cap: Option<SpectralCap>,
     steps_since_refresh: usize,
     /// Steps since the start or the last roll-back.
     age: f64,
     momentum: f64,
     /// The loss of each unchecked step, and the latest such step.
-    #[serde(skip)]
+    #[serde(with = "state::tensors")]
     losses: Vec<Tensor<1>>,
-    #[serde(skip)]
     latest: Option<Unchecked>,
     #[serde(with = "state::tensors")]
     previous_loss: Option<Tensor<1>>,
@@ -94,6 +101,7 @@ impl MetricDescent {
             batching,
             random: ChaCha8Rng::seed_from_u64(seed),
             metric: None,
+ blocks: Vec::new(),
             cap: None,
             steps_since_refresh: 0,
             age: 0.0,
@@ -125,7 +133,7 @@ impl MetricDescent {
         };
         let steps = self.losses.len();
         let mut parts = std::mem::take(&mut self.losses);
-        parts.extend([latest.curvature, latest.step_size, latest.terms]);
+        parts.extend(latest.numbers);
         let numbers = download(Tensor::cat(parts, 0));
         let (losses, curvature) = (&numbers[..steps], numbers[steps]);
         let memory = if self.batching == Batching::Full { 0.0 } else { LOSS_MEMORY };
@@ -150,6 +158,7 @@ impl MetricDescent {
     fn roll_back(&mut self) {
         (self.parameters, self.checked) = (self.good_parameters.clone(), self.good_parameters.clone());
         (self.velocity, self.age) = (self.velocity.zeros_like(), 0.0);
+        self.blocks.clear();
         self.caution = (2.0 * self.caution).min(MOST_CAUTION);
         (self.metric, self.cap, self.level, self.previous_loss) = (None, None, None, None);
     }
@@ -165,8 +174,13 @@ impl MetricDescent {
             self.first_level.get_or_insert(self.good_level * (1.0 + 1e-5));
             self.good_level
         });
-        let factors = objective.metric_blocks(&self.parameters, &mut self.random);
-        self.metric = KroneckerMetric::new(factors, self.caution.powi(2) * level + LEAST_DAMPING);
+        let mut blocks = objective.metric_blocks(&self.parameters, &mut self.random);
+        let mut damping = self.caution.powi(2) * level;
+        if self.batching == Batching::Minibatch {
+            blocks.iter_mut().zip(&self.blocks).for_each(|(block, earlier)| block.mix(earlier, BLOCK_MEMORY));
+            (self.blocks, damping) = (blocks.clone(), MINIBATCH_DAMPING * damping);
+        }
+        self.metric = KroneckerMetric::new(blocks, damping + LEAST_DAMPING);
         self.steps_since_refresh = 0;
         match (&self.metric, &mut self.cap) {
             (None, _) => self.roll_back(),
@@ -213,7 +227,7 @@ impl Optimizer for MetricDescent {
         let next = self.parameters.clone() - (self.velocity.clone() * momentum + step);
         let parameters = std::mem::replace(&mut self.parameters, next);
         self.losses.push(loss);
-        self.latest = Some(Unchecked { parameters, terms, curvature, step_size });
+        self.latest = Some(Unchecked { parameters, numbers: vec![curvature, step_size, terms] });
         self.steps_since_refresh += 1;
     }
 
@@ -222,8 +236,7 @@ impl Optimizer for MetricDescent {
         self.progress.clone()
     }
 
-    fn save(&mut self) -> Vec<u8> {
-        self.check();
+    fn save(&self) -> Vec<u8> {
         state::to_bytes(self)
     }
 

@@ -93,8 +93,8 @@ pub trait Optimizer {
     /// them up to date.
     fn parameters(&self) -> Tensor<1>;
 
-    /// The whole state, after any safeguard that is due.
-    fn save(&mut self) -> Vec<u8>;
+    /// The whole state.
+    fn save(&self) -> Vec<u8>;
 
     /// Takes up a state that an optimiser of this kind saved, and goes on exactly as that one would.
     fn load(&mut self, saved: &[u8]) -> Result<(), RecordError>;

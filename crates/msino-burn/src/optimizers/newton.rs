@@ -136,7 +136,7 @@ impl Optimizer for Newton {
         self.progress.clone()
     }
 
-    fn save(&mut self) -> Vec<u8> {
+    fn save(&self) -> Vec<u8> {
         state::to_bytes(self)
     }
 

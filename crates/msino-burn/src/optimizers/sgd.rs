@@ -86,7 +86,7 @@ impl Optimizer for Sgd {
         self.progress.clone()
     }
 
-    fn save(&mut self) -> Vec<u8> {
+    fn save(&self) -> Vec<u8> {
         state::to_bytes(self)
     }
 

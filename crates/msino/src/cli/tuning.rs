@@ -85,6 +85,9 @@ pub struct Tuning {
     /// Fit even if the gradient labels contradict the values
     #[arg(long)]
     no_gradient_check: bool,
+    /// Estimate gradient labels from neighbouring training values, on a grid or mesh
+    #[arg(long)]
+    derive_gradients: bool,
 }
 
 /// What `--config` gives.
@@ -129,6 +132,7 @@ impl Tuning {
             networks: self.networks.or(base.networks),
             learning_rate: self.learning_rate.unwrap_or(base.learning_rate),
             check_gradients: base.check_gradients && !self.no_gradient_check,
+            derive_gradients: base.derive_gradients || self.derive_gradients,
             ..base
         }
     }

@@ -1,8 +1,10 @@
 //! From rows of labelled samples to objectives on the device.
 
+use std::rc::Rc;
+
 use burn::tensor::Device;
 use msino_burn::{Channels, FusedPasses, Jet, SobolevLabels, SobolevLoss, SobolevObjective};
-use rand::{Rng, seq::SliceRandom};
+use rand::{SeedableRng, rngs::ChaCha8Rng, seq::SliceRandom};
 use rayon::prelude::*;
 
 use super::labelled::Labelled;
@@ -11,8 +13,8 @@ use crate::{
     inputs::{Basis, Inputs},
 };
 
-/// Seeds are kept if they hold at most this many numbers (512 MiB), and else made for each batch.
-const MOST_KEPT: usize = 1 << 27;
+/// Seeds are kept if they hold at most this many numbers (64 MiB), and else made for each batch.
+const MOST_KEPT: usize = 1 << 24;
 
 pub(super) type BatchObjective = SobolevObjective<FusedPasses>;
 
@@ -23,6 +25,8 @@ pub(super) struct Seeded<'a> {
     channels: Channels,
     /// `[rows, channels, width]`.
     kept: Option<Vec<f32>>,
+    /// Gradient labels in place of the samples' own.
+    pub gradients: Option<Vec<f32>>,
 }
 
 /// The given rows of a `[rows, channels, width]` array, as `[channels, rows, width]`.
@@ -44,7 +48,7 @@ fn gather(
 impl<'a> Seeded<'a> {
     /// Makes seeds only as they are asked for.
     pub fn lazy(labelled: &'a Labelled<'a>, inputs: Inputs, channels: Channels) -> Self {
-        Self { labelled, inputs, channels, kept: None }
+        Self { labelled, inputs, channels, kept: None, gradients: None }
     }
 
     /// Makes all seeds now, unless they are too many to keep.
@@ -92,7 +96,7 @@ impl<'a> Seeded<'a> {
             device,
         ))
         .with_weights(upload(gather(&labelled.weights, 1, 1, picked.clone()), [count], device));
-        if let (Some(gradients), tangents @ 1..) = (&labelled.gradients, self.channels.tangents) {
+        if let (Some(gradients), tangents @ 1..) = (self.gradients.as_ref().or(labelled.gradients.as_ref()), self.channels.tangents) {
             labels = labels.with_gradients(upload(
                 gather(gradients, tangents, outputs, picked.clone()),
                 [tangents, count, outputs],
@@ -117,28 +121,39 @@ impl<'a> Seeded<'a> {
 
 /// Deals rows in a new random order on each pass through them.
 pub(super) struct Dealer {
-    rows: Vec<usize>,
-    next: usize,
+    /// The order of the first pass, which is random already.
+    pub rows: Rc<[usize]>,
+    /// That of a later pass.
+    shuffled: Vec<usize>,
+    seed: u64,
+    /// The pass, and the rows of it that are dealt.
+    pub place: (u64, usize),
 }
 
 impl Dealer {
-    /// The rows are in random order already.
-    pub fn new(rows: Vec<usize>) -> Self {
-        Self { rows, next: 0 }
+    pub fn new(rows: Rc<[usize]>, seed: u64) -> Self {
+        Self { rows, shuffled: Vec::new(), seed, place: (0, 0) }
     }
 
-    pub fn len(&self) -> usize {
-        self.rows.len()
-    }
-
-    /// `count` rows, or all if there are fewer.
-    pub fn deal(&mut self, count: usize, random: &mut dyn Rng) -> &[usize] {
-        let count = count.min(self.rows.len());
-        if self.next + count > self.rows.len() {
-            self.rows.shuffle(random);
-            self.next = 0;
+    pub fn go_to(&mut self, place: (u64, usize)) {
+        self.place = place;
+        self.shuffled.clear();
+        if place.0 > 0 {
+            self.shuffled.extend_from_slice(&self.rows);
+            self.shuffled.shuffle(&mut ChaCha8Rng::seed_from_u64(self.seed.wrapping_add(place.0)));
         }
-        self.next += count;
-        &self.rows[self.next - count..self.next]
+    }
+
+    /// `count` rows, or else all, always in the same order.
+    pub fn deal(&mut self, count: usize) -> &[usize] {
+        if count >= self.rows.len() {
+            return &self.rows;
+        }
+        if self.place.1 + count > self.rows.len() {
+            self.go_to((self.place.0 + 1, 0));
+        }
+        self.place.1 += count;
+        let order = if self.place.0 == 0 { &self.rows[..] } else { &self.shuffled };
+        &order[self.place.1 - count..self.place.1]
     }
 }

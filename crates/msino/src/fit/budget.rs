@@ -4,6 +4,8 @@
 
 use std::{f64::consts::PI, ops::RangeInclusive, time::Instant};
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Schedule, StopReason};
 
 /// The tenths of a run before its late decay.
@@ -12,16 +14,35 @@ const STEADY_TENTHS: usize = 7;
 /// The spent shares of a budget at which a network may leave the rest to others.
 const SHARES: RangeInclusive<f64> = 0.08..=0.33;
 
-/// The time of a whole fit.
-#[derive(Clone, Copy)]
+/// The time of a whole fit. It stands still while it is saved.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(from = "(f64, Option<f64>)", into = "(f64, Option<f64>)")]
 pub(super) struct Clock {
-    pub start: Instant,
-    pub limit: Option<f64>,
+    start: Instant,
+    /// The seconds that had passed before `start`.
+    earlier: f64,
+    limit: Option<f64>,
+}
+
+impl From<(f64, Option<f64>)> for Clock {
+    fn from((earlier, limit): (f64, Option<f64>)) -> Self {
+        Self { start: Instant::now(), earlier, limit }
+    }
+}
+
+impl From<Clock> for (f64, Option<f64>) {
+    fn from(clock: Clock) -> Self {
+        (clock.seconds(), clock.limit)
+    }
 }
 
 impl Clock {
+    pub fn start(limit: Option<f64>) -> Self {
+        (0.0, limit).into()
+    }
+
     pub fn seconds(&self) -> f64 {
-        self.start.elapsed().as_secs_f64()
+        self.earlier + self.start.elapsed().as_secs_f64()
     }
 
     /// The seconds at which this share of the limit has passed.
@@ -31,9 +52,10 @@ impl Clock {
 }
 
 /// The steps and time of one network.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Budget {
     pub clock: Clock,
-    began: f64,
+    pub began: f64,
     /// The time by which the steps should be done, and the time at which they are cut off.
     target: f64,
     deadline: f64,

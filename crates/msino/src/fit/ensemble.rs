@@ -1,19 +1,19 @@
-//! Training networks one after another while the budget lasts, and averaging them.
+//! Training networks one after another while the budget lasts.
 //!
 //! A network that stops early has met the limits of its data. Others, from other first weights and
 //! with other samples held back, err differently, so their mean errs less.
 
 use msino_burn::Diagnostics;
-use msino_geometry::{Coverage, Domain, Embedding};
-use msino_io::Samples;
+use serde::{Deserialize, Serialize};
 
 use super::{
-    Event, Fit, Metrics, NetworkSummary, StopReason, Summary, Trial,
+    Event, Metrics, NetworkSummary, StopReason, Trial,
     budget::{Budget, Clock, steps_steady_until},
-    problem::{Problem, Recipe},
-    run::Run,
+    checkpoint::Keeper,
+    problem::{Choices, Problem, Recipe},
+    run::{Best, Run, SavedRun},
 };
-use crate::{Derivatives, Error, Field, Prediction, Result, Schedule, Scores, Settings, device::download};
+use crate::{Error, Result, Schedule};
 
 /// The most networks without a time limit, and with one.
 const MOST_NETWORKS: [usize; 2] = [8, 16];
@@ -28,180 +28,155 @@ const DIAGNOSTIC_STEPS: f64 = 40.0;
 const STEPS_END: f64 = 0.94;
 const DEADLINE: f64 = 0.98;
 
-/// What the validation scores were measured on.
-#[derive(Clone, Debug)]
-pub struct HeldOut {
-    /// Rows of the validation samples, if the fit had any, or else of the fitted samples.
-    pub rows: Vec<usize>,
-    /// The fold of each of those rows. It was predicted by a network that saw no row of that fold.
-    pub folds: Vec<usize>,
-    /// The prediction at each of those rows, with gradients if the samples have any.
-    pub prediction: Prediction,
-}
-
-pub(super) struct Ensemble {
-    parameters: Vec<Vec<f32>>,
-    summaries: Vec<NetworkSummary>,
-    metrics: Vec<Metrics>,
-    diagnostics: Option<Diagnostics>,
+/// What the first network shows about how to train the others.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Plan {
     /// The limit on steps under which the first network trains the same way again.
-    replay_steps: usize,
+    pub replay_steps: usize,
+    /// Whether they need rows held back. Data that the first never overfitted is better used whole.
+    pub holds_back: bool,
+    seconds_per_step: f64,
+    lambda: f64,
 }
 
-pub(super) fn train(
-    problem: &Problem,
-    recipe: &Recipe,
-    clock: Clock,
-    observe: &mut dyn FnMut(Event),
-) -> Result<Ensemble> {
-    let (settings, most_steps, began) = (problem.settings, problem.most_steps(recipe), clock.seconds());
-    let mut metrics = Vec::new();
-    let mut train_one = |recipe: &Recipe, network: usize, budget: &mut Budget, tries_newton: bool| {
-        let mut run = Run::new(problem, recipe, network)?;
-        let reason = run.train(budget, &mut |row, fraction| {
-            observe(Event::Step { metrics: &row, fraction });
-            metrics.push(row);
-        })?;
-        if tries_newton {
+#[derive(Serialize, Deserialize)]
+pub(super) struct Ensemble {
+    pub choices: Choices,
+    pub trials: Vec<Trial>,
+    pub parameters: Vec<Vec<f32>>,
+    pub summaries: Vec<NetworkSummary>,
+    pub metrics: Vec<Metrics>,
+    pub diagnostics: Option<Diagnostics>,
+    pub plan: Option<Plan>,
+    /// That of the network in training.
+    budget: Budget,
+}
+
+/// How the next network begins.
+pub(super) enum Start {
+    Afresh,
+    Saved(Box<SavedRun>),
+    /// The trials were interrupted, and these are their best weights.
+    Trial(Best),
+}
+
+impl Ensemble {
+    pub fn new(problem: &Problem, recipe: &Recipe, trials: Vec<Trial>, clock: Clock) -> Self {
+        let (networks, began) = (problem.settings.networks, clock.seconds());
+        let target = began + (clock.at(STEPS_END) - began) / networks.unwrap_or(1) as f64;
+        let mut budget = Budget::new(clock, problem.most_steps(recipe), target, clock.at(DEADLINE));
+        budget.may_share = networks.is_none() && problem.is_validated();
+        let (parameters, summaries, metrics) = Default::default();
+        Self { choices: recipe.choices(), trials, parameters, summaries, metrics, diagnostics: None, plan: None, budget }
+    }
+
+    pub fn clock(&self) -> Clock {
+        self.budget.clock
+    }
+
+    pub fn train(
+        &mut self,
+        problem: &Problem,
+        recipe: &Recipe,
+        mut start: Start,
+        mut keeper: Option<Keeper>,
+        observe: &mut dyn FnMut(Event),
+    ) -> Result<()> {
+        loop {
+            let mut recipe = recipe.clone();
+            recipe.loss.lambda = self.plan.map_or(recipe.loss.lambda, |plan| plan.lambda);
+            let holds_back = self.plan.is_none_or(|plan| plan.holds_back);
+            let mut run = Run::new(problem, &recipe, self.summaries.len(), holds_back)?;
+            match std::mem::replace(&mut start, Start::Afresh) {
+                Start::Afresh => {}
+                Start::Saved(saved) => run.restore(*saved)?,
+                // Going on from here would skip trials that an unbroken fit runs.
+                Start::Trial(best) => (run.record.best, keeper) = (best, None),
+            }
+            let reason = self.train_network(problem, &mut run, keeper.as_mut(), observe)?;
+            // A later network that was cut off would spoil the mean.
+            if self.plan.is_some() && matches!(reason, StopReason::MaxTime | StopReason::Interrupted) {
+                return Ok(());
+            }
+            self.add(problem, run, reason)?;
+            match self.next_budget(problem, &recipe).filter(|_| !problem.is_interrupted()) {
+                Some(budget) => self.budget = budget,
+                None => return Ok(()),
+            }
+        }
+    }
+
+    fn train_network(
+        &mut self,
+        problem: &Problem,
+        run: &mut Run,
+        mut keeper: Option<&mut Keeper>,
+        observe: &mut dyn FnMut(Event),
+    ) -> Result<StopReason> {
+        loop {
+            let (metrics, reason) = run.advance(&mut self.budget)?;
+            if let Some(metrics) = metrics {
+                observe(Event::Step { metrics: &metrics, fraction: self.budget.fraction(metrics.step) });
+                self.metrics.push(metrics);
+            }
+            if let Some(reason) = reason {
+                return Ok(reason);
+            }
+            let is_interrupted = problem.is_interrupted();
+            if let Some(keeper) = keeper.as_mut().filter(|keeper| is_interrupted || keeper.is_due()) {
+                keeper.write(Some((self, run.save()?)))?;
+            }
+            if is_interrupted {
+                self.metrics.extend(run.check_if_behind(self.budget.clock)?);
+                return Ok(StopReason::Interrupted);
+            }
+        }
+    }
+
+    /// Finishes a network and keeps it.
+    fn add(&mut self, problem: &Problem, mut run: Run, reason: StopReason) -> Result<()> {
+        let clock = self.clock();
+        if self.summaries.first().is_none_or(|first| first.newton_steps > 0) {
             run.finish(clock, clock.at(DEADLINE))?;
         }
         let summary = run.summary(reason);
-        if !run.best.error.is_finite()
+        if !summary.validation_error.is_finite()
             || (summary.rejected_steps >= summary.steps && summary.validation_error > 0.0)
         {
             return Err(Error::Settings(
                 "no step could be taken; lower lambda, beta, the frequency or the learning rate".into(),
             ));
         }
-        Ok((download(run.best.parameters.clone())?, summary, run))
-    };
-
-    let target = began + (clock.at(STEPS_END) - began) / settings.networks.unwrap_or(1) as f64;
-    let mut budget = Budget::new(clock, most_steps, target, clock.at(DEADLINE));
-    budget.may_share = settings.networks.is_none() && problem.is_validated();
-    let (parameters, first, mut run) = train_one(recipe, 0, &mut budget, true)?;
-    // A cosine depends on the planned steps from its start; the other schedules only near their end.
-    let replay_steps = if run.schedule() == Schedule::Cosine {
-        budget.steps
-    } else {
-        budget.steps.min(steps_steady_until(first.steps))
-    };
-    let seconds_per_step = (clock.seconds() - began) / first.steps as f64;
-    let has_time = clock.seconds() + DIAGNOSTIC_STEPS * seconds_per_step <= clock.at(1.0);
-    let diagnostics = has_time.then(|| run.diagnostics());
-    let mut later = recipe.clone();
-    later.loss.lambda = run.latest_lambda;
-    drop(run);
-
-    let wants_more = first.stop_reason == StopReason::EarlyStopping
-        && problem.is_validated()
-        && first.validation_error > NEARLY_EXACT;
-    let (mut parameters, mut summaries) = (vec![parameters], vec![first]);
-    let most_networks = if wants_more { MOST_NETWORKS[usize::from(settings.max_time.is_some())] } else { 1 };
-    for network in 1..settings.networks.unwrap_or(most_networks) {
-        let mean_best =
-            summaries.iter().map(|summary| summary.best_step).sum::<usize>() as f64 / network as f64;
-        let steps = ((STEP_MARGIN * mean_best) as usize).max(LEAST_STEPS).min(replay_steps);
-        let taken: usize = summaries.iter().map(|summary| summary.steps).sum();
-        let fits = taken + steps <= most_steps
-            && clock.seconds() + steps as f64 * seconds_per_step <= clock.at(DEADLINE);
-        if settings.networks.is_none() && !fits {
-            break;
+        if self.plan.is_none() {
+            // A cosine depends on the planned steps from its start; the other schedules only near their end.
+            let replay_steps = match run.schedule() {
+                Schedule::Cosine => self.budget.steps,
+                _ => self.budget.steps.min(steps_steady_until(summary.steps)),
+            };
+            let seconds_per_step = (clock.seconds() - self.budget.began) / summary.steps as f64;
+            let (holds_back, lambda) = (!run.is_free_of_noise(), run.record.lambda);
+            self.plan = Some(Plan { replay_steps, holds_back, seconds_per_step, lambda });
+            let has_time = clock.seconds() + DIAGNOSTIC_STEPS * seconds_per_step <= clock.at(1.0);
+            self.diagnostics = (has_time && !problem.is_interrupted()).then(|| run.diagnostics());
         }
-        let mut budget = Budget::new(clock, steps, f64::INFINITY, clock.at(DEADLINE));
-        let (trained, summary, _) = train_one(&later, network, &mut budget, summaries[0].newton_steps > 0)?;
-        // A network that the clock cut off would spoil the mean.
-        if summary.stop_reason == StopReason::MaxTime {
-            break;
-        }
-        parameters.push(trained);
-        summaries.push(summary);
-    }
-    Ok(Ensemble { parameters, summaries, metrics, diagnostics, replay_steps })
-}
-
-/// Where the labelled samples lay.
-fn coverage(problem: &Problem, recipe: &Recipe) -> Result<Coverage> {
-    let (domain, mut rows) = (problem.domain(), problem.folds.rows().to_vec());
-    rows.sort_unstable();
-    let points: Vec<f64> = rows.into_iter().flat_map(|row| problem.labelled.point(row)).copied().collect();
-    // Every factor after the first is a translation or time.
-    let curved = usize::from(!matches!(domain.space(), Domain::Euclidean(_)));
-    let factors = domain
-        .factors()
-        .into_iter()
-        .skip(curved)
-        .filter(|factor| factor.axes.len() == factor.coordinates.len());
-    let flat: Vec<_> = factors.map(|factor| factor.coordinates).collect();
-    Ok(Coverage::new(
-        &problem.inputs(recipe).coordinates(&points),
-        domain.embedding_dimension(),
-        domain.dimension(),
-        &flat,
-    )?)
-}
-
-impl Ensemble {
-    pub fn into_fit(
-        self,
-        problem: &Problem,
-        recipe: &Recipe,
-        trials: Vec<Trial>,
-        device: String,
-        clock: Clock,
-    ) -> Result<Fit> {
-        let field = Field {
-            inputs: problem.inputs(recipe),
-            outputs: problem.outputs.clone(),
-            architecture: problem.architecture(recipe),
-            parameters: self.parameters.concat(),
-            rotation: problem.labelled.samples.rotation.clone(),
-            coverage: coverage(problem, recipe)?.into(),
-            device: problem.device.clone(),
-        };
-        let judged = problem.validation.unwrap_or(problem.labelled).samples;
-        let held_out = self.held_out(problem, &field, judged)?;
-        let summary = Summary {
-            settings: Settings {
-                networks: Some(self.summaries.len()),
-                max_steps: Some(self.replay_steps),
-                max_time: None,
-                ..problem.resolved(recipe)
-            },
-            domain: problem.domain().name(),
-            device,
-            stop_reason: self.summaries[0].stop_reason,
-            steps: self.summaries.iter().map(|summary| summary.steps).sum(),
-            samples: problem.folds.rows().len(),
-            validation: (!held_out.rows.is_empty())
-                .then(|| Scores::new(&judged.select(&held_out.rows), &held_out.prediction)),
-            networks: self.summaries,
-            diagnostics: self.diagnostics,
-            trials,
-            seconds: clock.seconds(),
-        };
-        Ok(Fit { field, summary, metrics: self.metrics, held_out })
+        self.parameters.push(run.record.best.parameters);
+        self.summaries.push(summary);
+        Ok(())
     }
 
-    /// The field's predictions on the user's validation samples, or else each network's on its own fold.
-    fn held_out(&self, problem: &Problem, field: &Field, samples: &Samples) -> Result<HeldOut> {
-        let derivatives = Derivatives { gradient: samples.gradients.is_some(), ..Derivatives::NONE };
-        if problem.validation.is_some() {
-            let (rows, folds) = (Vec::from_iter(0..samples.len()), vec![0; samples.len()]);
-            return Ok(HeldOut { rows, folds, prediction: field.predict(&samples.points, derivatives)? });
-        }
-        let (mut rows, mut folds, mut values, mut gradients) = (vec![], vec![], vec![], vec![]);
-        for (network, parameters) in self.parameters.iter().enumerate().take(problem.folds.len()) {
-            let held = problem.folds.split(network).1;
-            let prediction = Field { parameters: parameters.clone(), ..field.clone() }
-                .predict(&samples.select(&held).points, derivatives)?;
-            rows.extend(held);
-            folds.resize(rows.len(), network);
-            values.extend(prediction.values);
-            gradients.extend(prediction.gradients.into_iter().flatten());
-        }
-        let gradients = derivatives.gradient.then_some(gradients);
-        let prediction = Prediction { values, gradients, laplacians: None, hessians: None };
-        Ok(HeldOut { rows, folds, prediction })
+    /// That of one more network, if one is wanted and there is room for it.
+    fn next_budget(&self, problem: &Problem, recipe: &Recipe) -> Option<Budget> {
+        let (settings, clock, plan, first) = (problem.settings, self.clock(), self.plan?, self.summaries.first()?);
+        let (count, total) = (self.summaries.len(), |each: fn(&NetworkSummary) -> usize| self.summaries.iter().map(each).sum::<usize>());
+        let mean_best = total(|summary| summary.best_step) as f64 / count as f64;
+        let steps = ((STEP_MARGIN * mean_best) as usize).max(LEAST_STEPS).min(plan.replay_steps);
+        let is_worth_it = first.stop_reason == StopReason::EarlyStopping
+            && problem.is_validated()
+            && first.validation_error > NEARLY_EXACT
+            && count < MOST_NETWORKS[usize::from(settings.max_time.is_some())];
+        let fits = total(|summary| summary.steps) + steps <= problem.most_steps(recipe)
+            && clock.seconds() + steps as f64 * plan.seconds_per_step <= clock.at(DEADLINE);
+        let is_wanted = settings.networks.map_or(is_worth_it && fits, |networks| count < networks);
+        is_wanted.then(|| Budget::new(clock, steps, f64::INFINITY, clock.at(DEADLINE)))
     }
 }

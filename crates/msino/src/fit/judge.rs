@@ -11,7 +11,7 @@ use super::{
     problem::{Problem, Recipe},
     source::Source,
 };
-use crate::{Result, device::download};
+use crate::{Result, device::{download, upload}};
 
 /// Samples in one launch, and the most training samples that stand in for validation.
 const JUDGED_AT_ONCE: usize = 16384;
@@ -100,7 +100,8 @@ impl Judge {
     }
 
     /// The mean square of the network's Laplacian on some of these rows.
-    pub fn roughness(problem: &Problem, recipe: &Recipe, parameters: &Tensor<1>) -> Result<f64> {
+    pub fn roughness(problem: &Problem, recipe: &Recipe, parameters: &[f32]) -> Result<f64> {
+ let parameters = &upload(parameters.to_vec(), [parameters.len()], &problem.device);
         let (rows, passes) = (problem.folds.rows(), FusedPasses::new(problem.architecture(recipe)));
         let seeded = Seeded::lazy(
             problem.labelled,

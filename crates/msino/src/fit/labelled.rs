@@ -1,7 +1,7 @@
 //! Labels in standard units.
 
 use msino_geometry::Embedding;
-use msino_io::Samples;
+use msino_io::{GradientEstimator, Samples};
 
 use crate::{
     Error, Result,
@@ -31,6 +31,8 @@ pub(super) struct Labelled<'a> {
     pub weights: Vec<f32>,
     /// Each row's d × d [basis](crate::inputs::Basis), or one for all rows.
     bases: Vec<f64>,
+    /// What made the gradient labels, if the samples have none of their own.
+    estimator: Option<GradientEstimator>,
 }
 
 /// Each output's mean and scale. Where values do not vary or are absent, derivatives set the scale.
@@ -140,7 +142,27 @@ impl<'a> Labelled<'a> {
             }),
             weights: weights(samples).map(|weight| (weight / mean_weight) as f32).collect(),
             bases,
+            estimator: None,
         }
+    }
+
+    /// Adds gradient labels from the values of neighbours among `rows`.
+    pub fn derive_gradients(&mut self, rows: &[usize]) -> Result<()> {
+        if self.gradients.is_some() || self.samples.directions.is_some() {
+            return Err(Error::Data("it has derivative labels already, so none can be derived".into()));
+        }
+        self.estimator = Some(GradientEstimator::new(self.samples)?);
+        self.gradients = self.derived_gradients(rows);
+        Ok(())
+    }
+
+    /// Derived labels that know the values of these rows alone, or `None` if labels are not derived.
+    pub fn derived_gradients(&self, rows: &[usize]) -> Option<Vec<f32>> {
+        let estimator = self.estimator.as_ref()?;
+        let slopes = estimator.gradients(&Vec::from_iter(self.values.iter().copied().map(f64::from)), rows);
+        let (dimension, outputs) = (self.samples.domain.dimension(), self.samples.names.len());
+        let length = |at: usize| self.bases[at / outputs % dimension * (dimension + 1)];
+        Some(slopes.iter().enumerate().map(|(at, slope)| (slope * length(at)) as f32).collect())
     }
 
     pub fn point(&self, row: usize) -> &[f64] {

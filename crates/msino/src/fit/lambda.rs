@@ -1,13 +1,18 @@
 //! The rules that move λ during training.
 
+use msino_burn::Batching;
+use serde::{Deserialize, Serialize};
+
 use super::{
-    judge::Errors,
+    judge::{Errors, Judge},
     problem::{Problem, Recipe},
 };
 use crate::Lambda;
 
 /// The gradients' error has met its noise if doubling the steps left this much of it.
 const STALLED: f64 = 0.7;
+/// The same on minibatches, whose own noise slows the fall long before that.
+const STALLED_IN_MINIBATCHES: f64 = 0.9;
 /// Noise also shows in training, where at least this share of it stays unfitted for a while. A
 /// smaller share means that the samples are sparse, not noisy.
 const UNFITTED: f64 = 0.25;
@@ -21,6 +26,7 @@ const LEAST_MOVE: f64 = 1.5;
 const PAPER_MOST: f64 = 10.0;
 const PAPER_MEMORY: f64 = 0.7;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) enum LambdaRule {
     Fixed,
     /// Under Gaussian noise the best λ is the values' error variance over the gradients'. Validation
@@ -30,6 +36,9 @@ pub(super) enum LambdaRule {
         /// The ratio is divided by this, as the balancing weight is. Too large a λ leaves the values
         /// underfitted, which would pass for their noise.
         dimension: f64,
+        batching: Batching,
+        /// The gradients' error when it was first taken for noise.
+        floor: Option<f64>,
         /// Each check's step, and the least value and gradient errors up to it.
         history: Vec<(usize, f64, f64)>,
     },
@@ -40,15 +49,17 @@ pub(super) enum LambdaRule {
 }
 
 impl LambdaRule {
-    pub fn new(problem: &Problem, recipe: &Recipe) -> Self {
+    pub fn new(problem: &Problem, recipe: &Recipe, judge: &Judge, batching: Batching) -> Self {
         match problem.settings.lambda {
             _ if problem.labelled.gradients.is_none() || recipe.loss.lambda == 0.0 => Self::Fixed,
             Lambda::Paper => Self::Paper { variances: [0.0; 2] },
-            Lambda::Auto if problem.is_validated() && !problem.labelled.has_constant_values() => {
+            Lambda::Auto if matches!(judge, Judge::Validation { .. }) && !problem.labelled.has_constant_values() => {
                 Self::Noise {
                     balanced: problem.balancing_weight(&problem.labelled.gradients),
                     dimension: problem.channels(recipe).tangents as f64,
-                    history: Vec::new(),
+                    batching,
+ floor: None,
+ history: Vec::new(),
                 }
             }
             _ => Self::Fixed,
@@ -65,16 +76,23 @@ impl LambdaRule {
     ) -> Option<f64> {
         let wanted = match self {
             Self::Fixed => return None,
-            Self::Noise { balanced, dimension, history } => {
+            Self::Noise { balanced, dimension, batching, floor, history } => {
                 let (_, value, gradient) =
                     history.last().copied().unwrap_or((0, f64::INFINITY, f64::INFINITY));
                 let (value, gradient) =
                     (value.min(validation.value?), gradient.min(validation.gradient.unwrap_or(training[1])));
                 history.push((step, value, gradient));
                 let earlier = history[history.partition_point(|check| check.0 < step / 2)].2;
-                if step < FIRST_STEP || gradient < STALLED * earlier || training[1] < UNFITTED * gradient {
+                let is_minibatch = *batching == Batching::Minibatch;
+                // What has since been fitted was no noise.
+                if floor.take_if(|floor| is_minibatch && gradient < STALLED * *floor).is_some() {
+                    return Some(*balanced);
+                }
+                let stalled = if is_minibatch { STALLED_IN_MINIBATCHES } else { STALLED };
+                if step < FIRST_STEP || gradient < stalled * earlier || training[1] < UNFITTED * gradient {
                     return None;
                 }
+                floor.get_or_insert(gradient);
                 (value / gradient / *dimension).clamp(RANGE[0] * *balanced, RANGE[1] * *balanced)
             }
             Self::Paper { variances } => {

@@ -2,12 +2,14 @@
 
 mod batches;
 mod budget;
+mod checkpoint;
 mod ensemble;
 mod folds;
 mod judge;
 mod labelled;
 mod lambda;
 mod optimizer;
+mod outcome;
 mod problem;
 mod report;
 mod run;
@@ -15,20 +17,23 @@ mod search;
 mod source;
 mod sparse_terms;
 
-use std::time::Instant;
+use std::{panic::{AssertUnwindSafe, catch_unwind}, sync::atomic::AtomicBool};
 
-pub use ensemble::HeldOut;
+pub use checkpoint::Checkpoint;
+pub use outcome::HeldOut;
 use msino_io::{GradientVerdict, Samples};
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 pub use report::{Event, Fit, Metrics, NetworkSummary, StopReason, Summary, Trial};
 
 use crate::{
-    Error, Lambda, Processor, Result, Settings,
+    Error, Field, Lambda, Processor, Result, Settings,
     field::check_alike,
     inputs::Scaling,
     scores::{counts, has_label},
 };
 use budget::Clock;
+use checkpoint::Keeper;
+use ensemble::{Ensemble, Start};
 use folds::Folds;
 use labelled::{Labelled, measure_outputs};
 use problem::Problem;
@@ -62,12 +67,15 @@ pub struct Fitter<'a> {
     settings: &'a Settings,
     validation: Option<&'a Samples>,
     processor: Option<Processor>,
+    checkpoint: Option<&'a Checkpoint>,
+    interrupt: Option<&'a AtomicBool>,
+    earlier: Option<&'a Field>,
 }
 
 impl<'a> Fitter<'a> {
     /// A fit of these samples with these settings.
     pub fn new(samples: &'a Samples, settings: &'a Settings) -> Self {
-        Self { samples, settings, validation: None, processor: None }
+        Self { samples, settings, validation: None, processor: None, checkpoint: None, interrupt: None, earlier: None }
     }
 
     /// Judges the fit on these samples, so that none need be held back.
@@ -80,17 +88,45 @@ impl<'a> Fitter<'a> {
         Self { processor: Some(processor), ..self }
     }
 
+    /// Keeps the fit's state in a file, and goes on from that file if it exists. It must then come from
+    /// the same samples and settings. The file is the caller's to remove, once the field is saved.
+    ///
+    /// On the CPU, a fit that is bounded by steps ends with the same field however often it is broken.
+    pub fn with_checkpoint(self, checkpoint: &'a Checkpoint) -> Self {
+        Self { checkpoint: Some(checkpoint), ..self }
+    }
+
+    /// Stops within a step once this flag is set, and gives the best field so far.
+    pub fn with_interrupt(self, flag: &'a AtomicBool) -> Self {
+        Self { interrupt: Some(flag), ..self }
+    }
+
+    /// Takes eigenfunctions from this field of the same surface, rather than computing them again.
+    pub fn reusing(self, field: &'a Field) -> Self {
+        Self { earlier: Some(field), ..self }
+    }
+
     /// Runs the fit, and tells `observe` how it is going.
     pub fn run(self, mut observe: impl FnMut(Event)) -> Result<Fit> {
         self.run_observed(&mut observe)
     }
 
-    fn run_observed(self, observe: &mut dyn FnMut(Event)) -> Result<Fit> {
-        let Self { samples, settings, validation, processor } = self;
-        let clock = Clock { start: Instant::now(), limit: settings.max_time };
-        check(samples, validation, settings)?;
-        let processor = processor.map_or_else(|| settings.device.open(), Ok)?;
+    fn run_observed(mut self, observe: &mut dyn FnMut(Event)) -> Result<Fit> {
+        let clock = Clock::start(self.settings.max_time);
+        check(self.samples, self.validation, self.settings)?;
+        let processor = self.processor.take().map_or_else(|| self.settings.device.open(), Ok)?;
+        if !processor.is_gpu {
+            return self.train(processor, clock, observe);
+        }
+        // burn reports a lost or full GPU by panicking.
+        let name = processor.name.clone();
+        catch_unwind(AssertUnwindSafe(|| self.train(processor, clock, observe))).unwrap_or_else(|_| {
+            Err(Error::Device(format!("{name} was lost or ran out of memory; try a smaller batch, or the CPU")))
+        })
+    }
 
+    fn train(self, processor: Processor, clock: Clock, observe: &mut dyn FnMut(Event)) -> Result<Fit> {
+        let Self { samples, settings, validation, checkpoint, interrupt, earlier, .. } = self;
         let fraction = if validation.is_some() { Some(0.0) } else { settings.validation };
         let folds = Folds::new(samples, fraction, &mut ChaCha8Rng::seed_from_u64(settings.seed));
         let mut scaling = Scaling::measure(&samples.domain, &samples.points, settings.balance_factors);
@@ -100,25 +136,34 @@ impl<'a> Fitter<'a> {
             scaling.lengths.fill(length);
         }
         let outputs = measure_outputs(samples, &scaling)?;
-        let [labelled, validation] = [Some(samples), validation]
-            .map(|samples| samples.map(|samples| Labelled::new(samples, &scaling, &outputs)));
+        let mut labelled = Labelled::new(samples, &scaling, &outputs);
+        if settings.derive_gradients {
+            labelled.derive_gradients(folds.rows())?;
+        }
+        let opened = checkpoint.map(|checkpoint| Keeper::open(checkpoint, settings, [Some(samples), validation]));
+        let (keeper, saved) = opened.transpose()?.unzip();
+        let validation = validation.map(|samples| Labelled::new(samples, &scaling, &outputs));
         let problem = Problem {
             settings,
             device: processor.device,
             scaling,
             outputs,
-            labelled: labelled.as_ref().expect("there are training samples"),
+            labelled: &labelled,
             folds,
             validation: validation.as_ref(),
+            interrupt,
+            earlier,
         };
-        let (recipe, trials) = search::choose(&problem, clock, &mut |event| observe(event))?;
-        ensemble::train(&problem, &recipe, clock, observe)?.into_fit(
-            &problem,
-            &recipe,
-            trials,
-            processor.name,
-            clock,
-        )
+        let (recipe, mut ensemble, start) = match saved.flatten() {
+            Some((ensemble, run)) => (problem.recipe(ensemble.choices)?, ensemble, Start::Saved(run.into())),
+            None => {
+                let (recipe, trials, best) = search::choose(&problem, clock, &mut |event| observe(event))?;
+                let start = best.filter(|_| problem.is_interrupted()).map_or(Start::Afresh, Start::Trial);
+                (recipe.clone(), Ensemble::new(&problem, &recipe, trials, clock), start)
+            }
+        };
+        ensemble.train(&problem, &recipe, start, keeper, observe)?;
+        ensemble.into_fit(&problem, &recipe, processor.name)
     }
 }
 

@@ -1,14 +1,17 @@
 //! What stays the same across the runs of one fit, and what differs.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use burn::tensor::Device;
 use msino_burn::{Architecture, Channels, SobolevLoss};
 use msino_geometry::{Domain, Embedding};
+use serde::{Deserialize, Serialize};
 
 use super::{folds::Folds, labelled::Labelled};
 use crate::{
-    EncodingChoice, Lambda, OptimizerKind, Result, Settings,
+    EncodingChoice, Field, Lambda, OptimizerKind, Result, Settings,
     encoding::Encoder,
-    field::Output,
+    field::{Output, is_same_domain},
     inputs::{Inputs, Scaling},
     settings::{MOST_BATCH, MOST_STEPS},
 };
@@ -38,6 +41,9 @@ pub(super) struct Problem<'a> {
     pub folds: Folds,
     /// The user's own validation samples.
     pub validation: Option<&'a Labelled<'a>>,
+    pub interrupt: Option<&'a AtomicBool>,
+    /// A field whose eigenfunctions need not be computed again.
+    pub earlier: Option<&'a Field>,
 }
 
 /// The choices that define one run. λ and β are in standard lengths.
@@ -51,7 +57,48 @@ pub(super) struct Recipe {
     pub batch: usize,
 }
 
+/// A recipe as a checkpoint holds it.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Choices {
+    width: usize,
+    depth: usize,
+    frequency: f64,
+    encoding: EncodingChoice,
+    lambda: f64,
+    beta: f64,
+    batch: usize,
+}
+
+impl Recipe {
+    pub fn choices(&self) -> Choices {
+        let Self { width, depth, frequency, batch, loss: SobolevLoss { lambda, beta }, .. } = *self;
+        Choices { width, depth, frequency, encoding: self.encoder.choice(), lambda, beta, batch }
+    }
+}
+
 impl Problem<'_> {
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupt.is_some_and(|flag| flag.load(Ordering::Relaxed))
+    }
+
+    pub fn recipe(&self, choices: Choices) -> Result<Recipe> {
+        let Choices { width, depth, frequency, encoding, lambda, beta, batch } = choices;
+        let (encoder, loss) = (self.encoder(encoding, frequency)?, SobolevLoss { lambda, beta });
+        Ok(Recipe { width, depth, frequency, encoder, loss, batch })
+    }
+
+    pub fn encoder(&self, choice: EncodingChoice, frequency: f64) -> Result<Encoder> {
+        let is_reusable = |field: &&Field| {
+            matches!(choice, EncodingChoice::Eigenfunctions(_))
+                && field.encoding() == choice
+                && is_same_domain(field.domain(), self.domain())
+        };
+        match self.earlier.filter(is_reusable) {
+            Some(field) => Ok(field.inputs.encoder.clone()),
+            None => Encoder::new(choice, self.domain(), frequency, self.settings.seed),
+        }
+    }
+
     pub fn domain(&self) -> &Domain {
         &self.labelled.samples.domain
     }
@@ -81,12 +128,7 @@ impl Problem<'_> {
             width: settings.width.unwrap_or(WIDTH),
             depth: settings.depth.unwrap_or(DEPTH),
             frequency,
-            encoder: Encoder::new(
-                settings.encoding.unwrap_or(EncodingChoice::None),
-                self.domain(),
-                frequency,
-                settings.seed,
-            )?,
+            encoder: self.encoder(settings.encoding.unwrap_or(EncodingChoice::None), frequency)?,
             loss: SobolevLoss {
                 lambda: lambda.map_or_else(
                     || self.balancing_weight(&labelled.gradients),

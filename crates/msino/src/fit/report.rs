@@ -1,6 +1,6 @@
 //! What a fit tells its caller.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Diagnostics, EncodingChoice, Field, Scores, Settings};
 
@@ -26,7 +26,7 @@ pub struct Summary {
     pub domain: String,
     /// The device's name.
     pub device: String,
-    /// Why the first network's training stopped.
+    /// Why the first network's training stopped, unless the fit was interrupted.
     pub stop_reason: StopReason,
     /// Steps of training, trials apart.
     pub steps: usize,
@@ -46,7 +46,7 @@ pub struct Summary {
 }
 
 /// How one network's training went.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NetworkSummary {
     /// Why it stopped.
     pub stop_reason: StopReason,
@@ -65,7 +65,7 @@ pub struct NetworkSummary {
 }
 
 /// Why training stopped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StopReason {
     /// The time ran out. More may help.
@@ -74,10 +74,12 @@ pub enum StopReason {
     MaxSteps,
     /// The validation error had stopped falling.
     EarlyStopping,
+    /// The caller asked it to stop.
+    Interrupted,
 }
 
 /// One short run that helped to choose the settings.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Trial {
     /// The first layer's frequency.
     pub frequency: f64,
@@ -96,7 +98,7 @@ pub struct Trial {
 }
 
 /// One row of `metrics.csv`. Losses are those of the latest batch, on values of unit spread.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Metrics {
     /// Which of the averaged networks this is, from 0.
     pub network: usize,

@@ -7,7 +7,7 @@ use super::{
     problem::{Problem, Recipe},
     run::{Best, Run},
 };
-use crate::{EncodingChoice, OptimizerKind, Result, StopReason, encoding::Encoder};
+use crate::{EncodingChoice, OptimizerKind, Result, StopReason};
 
 /// The share of the time limit that trials may take.
 const TIME_SHARE: f64 = 0.2;
@@ -63,12 +63,12 @@ struct Search<'a> {
     observe: &'a mut dyn FnMut(Event),
 }
 
-/// The recipe to train with, and the trials that chose it.
+/// The recipe to train with, the trials that chose it, and the best weights of its own trial.
 pub(super) fn choose<'a>(
     problem: &'a Problem<'a>,
     clock: Clock,
     observe: &'a mut dyn FnMut(Event),
-) -> Result<(Recipe, Vec<Trial>)> {
+) -> Result<(Recipe, Vec<Trial>, Option<Best>)> {
     let (settings, first) = (problem.settings, problem.first_recipe()?);
     let is_open = [
         settings.frequency.is_none(),
@@ -84,7 +84,7 @@ pub(super) fn choose<'a>(
     let repeats = (FEWEST_JUDGES / folds.split(0).1.len().max(1)).min(folds.len()).clamp(1, MOST_REPEATS);
     let mut search = Search { problem, clock, steps, later_steps, repeats, trials: Vec::new(), observe };
     if !is_open.contains(&true) || !problem.is_validated() {
-        return Ok((first, Vec::new()));
+        return Ok((first, Vec::new(), None));
     }
 
     // The first trial sets the length of the others by what the time allows.
@@ -97,46 +97,59 @@ pub(super) fn choose<'a>(
             chosen = choice(&mut search, chosen)?;
         }
     }
-    Ok((chosen.recipe, search.trials))
+    Ok((chosen.recipe, search.trials, Some(chosen.best)))
 }
 
 impl Search<'_> {
-    fn run(&mut self, mut recipe: Recipe, mut budget: Budget) -> Result<(Outcome, StopReason)> {
-        let (mut run, began) = (Run::new(self.problem, &recipe, 0)?, self.clock.seconds());
-        let mut reason = run.train(&mut budget, &mut |_, _| {})?;
+    /// An interruption ends a trial as the end of its time would.
+    fn train(&self, run: &mut Run, budget: &mut Budget) -> Result<StopReason> {
+        loop {
+            if let (_, Some(reason)) = run.advance(budget)? {
+                return Ok(reason);
+            }
+            if self.problem.is_interrupted() {
+                run.check_if_behind(self.clock)?;
+                return Ok(StopReason::MaxTime);
+            }
+        }
+    }
 
-        let mut squares = run.best.error.powi(2);
+    fn run(&mut self, mut recipe: Recipe, mut budget: Budget) -> Result<(Outcome, StopReason)> {
+        let (mut run, began) = (Run::new(self.problem, &recipe, 0, true)?, self.clock.seconds());
+        let mut reason = self.train(&mut run, &mut budget)?;
+
+        let mut squares = run.record.best.error.powi(2);
         for network in 1..self.repeats {
-            let mut other = Run::new(self.problem, &recipe, network)?;
+            let mut other = Run::new(self.problem, &recipe, network, true)?;
             let mut budget =
                 Budget::new(self.clock, budget.steps, f64::INFINITY, self.clock.at(LATEST_SHARE));
-            if other.train(&mut budget, &mut |_, _| {})? == StopReason::MaxTime {
+            if self.train(&mut other, &mut budget)? == StopReason::MaxTime {
                 reason = StopReason::MaxTime;
             }
-            squares += other.best.error.powi(2);
-            run.best.step = run.best.step.max(other.best.step);
+            squares += other.record.best.error.powi(2);
+            run.record.best.step = run.record.best.step.max(other.record.best.step);
         }
-        run.best.error = (squares / self.repeats as f64).sqrt();
-        recipe.loss.lambda = run.latest_lambda;
+        run.record.best.error = (squares / self.repeats as f64).sqrt();
+        recipe.loss.lambda = run.record.lambda;
         let trial = Trial {
             frequency: recipe.frequency,
             encoding: recipe.encoder.choice(),
             width: recipe.width,
             batch: recipe.batch,
             beta: self.problem.in_user_units(recipe.loss).beta,
-            steps: run.steps,
-            validation_error: run.best.error,
+            steps: run.record.steps,
+            validation_error: run.record.best.error,
         };
         (self.observe)(Event::Trial(&trial));
         self.trials.push(trial);
-        let seconds_per_step = (self.clock.seconds() - began) / run.steps as f64;
-        Ok((Outcome { recipe, seconds_per_step, best: run.best }, reason))
+        let seconds_per_step = (self.clock.seconds() - began) / run.record.steps as f64;
+        Ok((Outcome { recipe, seconds_per_step, best: run.record.best }, reason))
     }
 
     /// A trial of `steps`, unless the time for trials would run out first.
     fn attempt(&mut self, known: &Outcome, recipe: Recipe, steps: usize) -> Result<Option<Outcome>> {
         let deadline = self.clock.at(TIME_SHARE);
-        if self.clock.seconds() + steps as f64 * self.seconds_per_step(known, &recipe) > deadline {
+        if self.problem.is_interrupted() || self.clock.seconds() + steps as f64 * self.seconds_per_step(known, &recipe) > deadline {
             return Ok(None);
         }
         let (outcome, reason) =
@@ -193,7 +206,7 @@ impl Search<'_> {
                 let mut recipe = Recipe { frequency, ..end.recipe.clone() };
                 if let choice @ EncodingChoice::Fourier(_) = recipe.encoder.choice() {
                     recipe.encoder =
-                        Encoder::new(choice, self.problem.domain(), frequency, self.problem.settings.seed)?;
+                        self.problem.encoder(choice, frequency)?;
                 }
                 let Some(outcome) = self.attempt(end, recipe, steps)? else {
                     break;
@@ -217,14 +230,14 @@ impl Search<'_> {
         else {
             return Ok(known);
         };
-        if self.clock.seconds() + SECONDS_PER_VERTEX * surface.vertices().len() as f64
+        if self.problem.is_interrupted() || self.clock.seconds() + SECONDS_PER_VERTEX * surface.vertices().len() as f64
             > self.clock.at(TIME_SHARE)
         {
             return Ok(known);
         }
         let choice = EncodingChoice::Eigenfunctions((surface.vertices().len() / 16).min(64));
         // A surface whose spectrum cannot be had keeps its coordinates alone.
-        let Ok(encoder) = Encoder::new(choice, self.problem.domain(), known.recipe.frequency, 0) else {
+        let Ok(encoder) = self.problem.encoder(choice, known.recipe.frequency) else {
             return Ok(known);
         };
         let recipe = Recipe {

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use msino_burn::{Batching, Channels, FusedPasses, GeodesicObjective, Jet, Objective, SobolevLoss};
 use msino_geometry::Domain;
-use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, rngs::ChaCha8Rng};
+use serde::{Deserialize, Serialize};
 
 use super::{
     batches::{Dealer, Seeded},
@@ -21,6 +22,13 @@ const CAP_ROWS: usize = 768;
 pub(super) struct Batch {
     pub objective: Rc<dyn Objective>,
     pub seeds: Jet,
+}
+
+/// How far a source has got.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Place {
+    dealers: [(u64, usize); 2],
+    random: u128,
 }
 
 pub(super) struct Source<'a> {
@@ -45,14 +53,17 @@ impl<'a> Source<'a> {
         problem: &'a Problem<'a>,
         recipe: &Recipe,
         rows: Vec<usize>,
-        random: ChaCha8Rng,
+        mut random: ChaCha8Rng,
     ) -> Result<Self> {
         let (inputs, channels) = (|| problem.inputs(recipe), problem.channels(recipe));
+        let mut seeded = Seeded::new(problem.labelled, inputs(), channels);
+        seeded.gradients = problem.labelled.derived_gradients(&rows);
+        let rows = Rc::<[usize]>::from(rows);
         Ok(Self {
             problem,
             loss: recipe.loss,
             passes: FusedPasses::new(problem.architecture(recipe)),
-            seeded: Seeded::new(problem.labelled, inputs(), channels),
+            seeded,
             penalty: match problem.domain() {
                 Domain::Surface(surface) if problem.has_surface_penalty(recipe) => {
                     SurfacePenalty::new(surface, inputs(), recipe.loss.beta)
@@ -60,7 +71,7 @@ impl<'a> Source<'a> {
                 _ => None,
             },
             hessians: HessianTerm::new(problem.labelled, inputs(), problem.hessian_weight())?,
-            dealers: [Dealer::new(rows.clone()), Dealer::new(rows)],
+            dealers: [(); 2].map(|()| Dealer::new(rows.clone(), random.random())),
             batch: recipe.batch,
             whole: None,
             channels,
@@ -69,9 +80,18 @@ impl<'a> Source<'a> {
         })
     }
 
+    pub fn place(&self) -> Place {
+        Place { dealers: self.dealers.each_ref().map(|dealer| dealer.place), random: self.random.get_word_pos() }
+    }
+
+    pub fn go_to(&mut self, place: Place) {
+        self.dealers.iter_mut().zip(place.dealers).for_each(|(dealer, place)| dealer.go_to(place));
+        self.random.set_word_pos(place.random);
+    }
+
     /// The training rows, or the penalised vertices if they are more.
     pub fn size(&self) -> usize {
-        self.dealers[0].len().max(self.penalty.as_ref().map_or(0, SurfacePenalty::len))
+        self.dealers[0].rows.len().max(self.penalty.as_ref().map_or(0, SurfacePenalty::len))
     }
 
     pub fn batch_size(&self) -> usize {
@@ -114,7 +134,7 @@ impl<'a> Source<'a> {
 
     fn deal(&mut self, dealer: usize, count: usize) -> Batch {
         let (device, outputs) = (&self.problem.device, self.problem.outputs.len());
-        let rows = self.dealers[dealer].deal(count, &mut self.random);
+        let rows = self.dealers[dealer].deal(count);
         let mut objective = self.seeded.objective(rows, self.passes, self.loss, device);
         objective.sparse_terms.extend(
             self.penalty.as_ref().map(|penalty| penalty.batch(count, outputs, &mut self.random, device)),

@@ -5,19 +5,28 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::ops::Deref;
 use std::path::Path;
+use std::sync::Arc;
 
 use flate2::bufread::MultiGzDecoder;
 use memmap2::Mmap;
 
+use crate::formats::is_netcdf;
 use crate::limits::{MAX_BYTES, check_expansion};
 use crate::{Error, Result};
 
 /// Files from this size up are mapped: copying them would take as long as parsing them.
 const MAPPED_BYTES: u64 = 16 << 20;
 
+#[derive(Clone)]
 pub(crate) enum Buffer {
-    Read(Vec<u8>),
-    Mapped(Mmap),
+    Read(Arc<Vec<u8>>),
+    Mapped(Arc<Mmap>),
+}
+
+impl AsRef<[u8]> for Buffer {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
 }
 
 impl Deref for Buffer {
@@ -36,22 +45,25 @@ impl Buffer {
         let file = File::open(path)?;
         let too_large = || Error::limit("the file is larger than the limit of 4 GiB");
         let size = file.metadata()?.len();
-        if size > MAX_BYTES as u64 {
-            return Err(too_large());
-        }
         if size >= MAPPED_BYTES {
             // SAFETY: the map is read-only and is dropped when parsing ends. It relies on no other
             // program rewriting the file in place until then, as the crate's documentation asks.
             if let Ok(map) = unsafe { Mmap::map(&file) } {
-                return Ok(Self::Mapped(map));
+                // Only a slice of a NetCDF file is read, so it may have any size.
+                if map.len() <= MAX_BYTES || is_netcdf(&map) {
+                    return Ok(Self::Mapped(Arc::new(map)));
+                }
             }
+        }
+        if size > MAX_BYTES as u64 {
+            return Err(too_large());
         }
         let mut bytes = Vec::new();
         // A pipe has no size to check beforehand.
         if file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_BYTES {
             return Err(too_large());
         }
-        Ok(Self::Read(bytes))
+        Ok(Self::Read(Arc::new(bytes)))
     }
 }
 
@@ -68,7 +80,7 @@ impl<'a> Source<'a> {
         let mut bytes = Buffer::open(path)?;
         let stored_size = bytes.len();
         if bytes.starts_with(&[0x1f, 0x8b]) {
-            bytes = Buffer::Read(gunzip(&bytes)?);
+            bytes = Buffer::Read(Arc::new(gunzip(&bytes)?));
         }
         if bytes.is_empty() {
             return Err(Error::format("the file is empty"));
@@ -82,9 +94,14 @@ impl<'a> Source<'a> {
 
     /// The file's name in lower case, without `.gz`.
     pub fn name(&self) -> String {
-        let name = self.path.file_name().unwrap_or_default();
-        name.to_string_lossy().to_lowercase().trim_end_matches(".gz").to_owned()
+        plain_name(self.path)
     }
+}
+
+/// A file's name in lower case, without `.gz`.
+pub(crate) fn plain_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default();
+    name.to_string_lossy().to_lowercase().trim_end_matches(".gz").to_owned()
 }
 
 /// Checks the expansion as it goes, so that a compression bomb is refused near its start.

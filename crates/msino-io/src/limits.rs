@@ -1,9 +1,9 @@
 //! The largest inputs that are read. Anything past these is refused before memory is spent on it.
 
-/// Bytes in a file, before and after decompression.
+/// Bytes in a file, before and after decompression. A NetCDF file that is not gzipped may be larger.
 pub const MAX_BYTES: usize = u32::MAX as usize;
 
-/// Faces in a mesh, or rows in an array of a mesh file.
+/// Faces in a mesh, cells in a grid, or rows in an array.
 pub const MAX_ELEMENTS: usize = 1 << 25;
 
 /// Columns in a table, or arrays in a file of per-vertex values.
@@ -39,10 +39,14 @@ pub(crate) fn check_columns(count: usize) -> crate::Result<()> {
     Ok(())
 }
 
+/// The most bytes that `compressed` bytes may expand to.
+pub(crate) fn allowed_expansion(compressed: usize) -> usize {
+    compressed.saturating_mul(MAX_EXPANSION_RATIO).saturating_add(FREE_EXPANSION).min(MAX_BYTES)
+}
+
 /// Refuses data that grows from `compressed` to `expanded` bytes as no real data does.
 pub(crate) fn check_expansion(compressed: usize, expanded: usize) -> crate::Result<()> {
-    let allowed = compressed.saturating_mul(MAX_EXPANSION_RATIO).saturating_add(FREE_EXPANSION);
-    if expanded > allowed.min(MAX_BYTES) {
+    if expanded > allowed_expansion(compressed) {
         return Err(crate::Error::limit(format!(
             "the data expands past the limit of {} MiB plus {MAX_EXPANSION_RATIO} times its \
              stored size, and 4 GiB in all",

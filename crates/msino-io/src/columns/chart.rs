@@ -125,7 +125,7 @@ pub(crate) fn leading<const N: usize>(numbers: &[f64]) -> [f64; N] {
     std::array::from_fn(|index| numbers[index])
 }
 
-pub(super) fn length(vector: impl IntoIterator<Item = f64>) -> f64 {
+pub(crate) fn length(vector: impl IntoIterator<Item = f64>) -> f64 {
     vector.into_iter().map(|number| number * number).sum::<f64>().sqrt()
 }
 

@@ -38,7 +38,7 @@ impl Converter<'_> {
     pub fn convert(&self, rows: Range<usize>) -> Result<Batch> {
         let mut batch = Batch::new(self.chart.domain.dimension(), self.labels.values.len());
         let mut scratch = Scratch::default();
-        for row in rows {
+        for row in rows.filter(|&row| !self.table.is_masked(row)) {
             self.convert_row(row, &mut batch, &mut scratch)
                 .map_err(|error| error.at(self.table.place(row)))?;
         }

@@ -22,9 +22,11 @@ mod roles;
 mod rotation;
 mod values;
 
-pub(crate) use chart::{Chart, Site, leading};
+pub(crate) use chart::{Chart, Site, leading, length};
 pub(crate) use finder::Finder;
-pub(crate) use names::{QUATERNION, is_point_name};
+pub(crate) use names::{
+    EXTRAPOLATED, MATRIX, QUATERNION, TIME, TRANSLATION, VERTEX, WEIGHT, XYZ, is_point_name,
+};
 pub(crate) use read::read_samples;
 pub(crate) use rotation::matrix_names;
 

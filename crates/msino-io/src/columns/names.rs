@@ -2,12 +2,14 @@
 
 pub(super) const LATITUDE: [&str; 2] = ["lat", "latitude"];
 pub(super) const LONGITUDE: [&str; 4] = ["lon", "longitude", "long", "lng"];
-pub(super) const XYZ: [&str; 3] = ["x", "y", "z"];
+pub(crate) const XYZ: [&str; 3] = ["x", "y", "z"];
 pub(crate) const QUATERNION: [&str; 4] = ["qw", "qx", "qy", "qz"];
-pub(super) const MATRIX: [&str; 9] = ["r11", "r12", "r13", "r21", "r22", "r23", "r31", "r32", "r33"];
-pub(super) const TRANSLATION: [&str; 3] = ["tx", "ty", "tz"];
-pub(super) const VERTEX: &str = "vertex";
-pub(super) const TIME: &str = "time";
+pub(crate) const MATRIX: [&str; 9] = ["r11", "r12", "r13", "r21", "r22", "r23", "r31", "r32", "r33"];
+pub(crate) const TRANSLATION: [&str; 3] = ["tx", "ty", "tz"];
+pub(crate) const VERTEX: &str = "vertex";
+pub(crate) const TIME: &str = "time";
+pub(crate) const WEIGHT: &str = "weight";
+pub(crate) const EXTRAPOLATED: &str = "extrapolated";
 /// Stands where an axis would, for the derivative along the row's own vector.
 pub(super) const ALONG: &str = "along";
 
@@ -72,7 +74,7 @@ impl<'a> Meaning<'a> {
             (ALONG, _) if !rest.is_empty() => Self::Along(rest.to_owned()),
             ("at", _) if is_point_name(rest) => Self::At,
             ("laplacian", _) if !rest.is_empty() => Self::Laplacian(&name[prefix.len() + 1..]),
-            ("extrapolated", _) if rest.is_empty() => Self::Extrapolated,
+            (EXTRAPOLATED, _) if rest.is_empty() => Self::Extrapolated,
             _ => rotation_name(name).map_or(Self::Plain, Self::RotationValue),
         }
     }

@@ -10,6 +10,7 @@ use super::names::{
 use crate::error::listed;
 use crate::limits::MAX_COORDINATES;
 use crate::reading::CHOICES;
+use crate::table::Layout;
 use crate::{Error, On, Reading, Result};
 
 /// Points whose median distance from the origin is this close to 1 are rounded unit vectors.
@@ -65,6 +66,9 @@ impl Chart {
 
 /// The domain, where the column names decide it.
 fn guess(finder: &Finder) -> Result<On> {
+    if let Layout::Surface(surface) = &finder.table.layout {
+        return Ok(On::Surface(surface.clone()));
+    }
     let geographic = find_any(finder, &[&LATITUDE[..], &LONGITUDE].concat())?.is_some();
     let rotation = find_any(finder, &[&QUATERNION[..], &MATRIX].concat())?.is_some();
     match (geographic, rotation) {
@@ -175,7 +179,15 @@ fn surface_columns(finder: &Finder, surface: &Surface) -> Result<Found> {
         let message = format!("the file has values for {rows} vertices, but the surface has {vertices}");
         return Err(Error::layout(message));
     }
-    if let Some(column) = finder.find(VERTEX)? {
+    // A file that brings another mesh numbers its own vertices.
+    let shares_vertices = match &finder.table.layout {
+        Layout::Surface(own) if rows == vertices && !own.triangles().is_empty() => {
+            own.triangles() == surface.triangles() || own.vertices() == surface.vertices()
+        }
+        Layout::Surface(own) => own.vertices() == surface.vertices(),
+        _ => true,
+    };
+    if let Some(column) = finder.find(VERTEX)?.filter(|_| shares_vertices) {
         return Ok((Form::Vertex, vec![column]));
     }
     let lacking = || finder.lacking("a point of a surface needs `vertex`, or `x`, `y`, `z`");

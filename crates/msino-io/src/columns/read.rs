@@ -11,20 +11,20 @@ use super::chart::{Chart, Form};
 use super::convert::Converter;
 use super::finder::Finder;
 use super::labels::Labels;
-use super::{ROWS_PER_TASK, groups, values};
+use super::{ROWS_PER_TASK, WEIGHT, groups, values};
 use crate::validate::is_weight;
 use crate::{Error, On, Reading, Result, Samples, Table};
 
 pub(crate) fn read_samples(table: &Table, reading: &Reading) -> Result<(Samples, Vec<String>)> {
     let (mut finder, mut notes) = (Finder::new(table), table.notes.clone());
     let group = reading.group.as_ref().map(|name| finder.require(name, "--group")).transpose()?;
-    let named = values::named(&mut finder, &reading.values, &mut notes)?;
+    let named = values::named(&mut finder, &values::requested(table, reading), &mut notes)?;
     // A group column of numbers may be a coordinate too, such as the time.
     if let Some(column) = group.filter(|&column| table.numbers(column).is_err()) {
         finder.assign(column, "group");
     }
     let (chart, point_columns) = Chart::find(&mut finder, reading, &mut notes)?;
-    let weights = finder.find("weight")?.map(|column| finder.take(column, "weight")).transpose()?;
+    let weights = finder.find(WEIGHT)?.map(|column| finder.take(column, "weight")).transpose()?;
     if let Some(column) = group {
         finder.assign(column, "group");
     }
@@ -45,7 +45,10 @@ pub(crate) fn read_samples(table: &Table, reading: &Reading) -> Result<(Samples,
     let count = batch.rows.len();
     notes.extend(remarks(&converter, &batch));
     let weigh = |weights| batch.rows.iter().map(|&row| weight(table, weights, row)).collect();
-    let keys = group.map(|column| groups::keys(&table.columns[column]));
+    let groups = match group.map(|column| groups::keys(&table.columns[column])) {
+        Some(keys) => Some(batch.rows.iter().map(|&row| keys[row]).collect()),
+        None => table.is_trajectory().then(|| groups::blocks(&batch.rows)),
+    };
     let samples = Samples {
         domain: chart.domain,
         names: labels.values.into_iter().map(|value| value.name).collect(),
@@ -55,7 +58,7 @@ pub(crate) fn read_samples(table: &Table, reading: &Reading) -> Result<(Samples,
         hessians: batch.hessians.finish(count),
         directions: batch.directions.finish(count),
         weights: weights.map(weigh).transpose()?,
-        groups: keys.map(|keys| batch.rows.iter().map(|&row| keys[row]).collect()),
+        groups,
         points: batch.points,
         values: batch.values,
     };
@@ -113,14 +116,18 @@ fn remarks(converter: &Converter, batch: &Batch) -> Vec<String> {
     let mut notes = Vec::new();
     let thickness =
         labels.values.iter().filter_map(|value| value.column).filter(|&column| converter.drops_zeros(column));
-    let zeros =
-        thickness.flat_map(|column| &table.columns[column].numbers).filter(|&&number| number == 0.0).count();
+    let cells = thickness.flat_map(|column| table.columns[column].numbers.iter().enumerate());
+    let zeros = cells.filter(|&(row, &number)| number == 0.0 && !table.is_masked(row)).count();
+    let masked = table.masked.iter().filter(|&&masked| masked).count();
+    if !table.masked.is_empty() {
+        notes.push(format!("left out {masked} rows where the mask is zero or missing"));
+    }
     if zeros > 0 {
         notes.push(format!(
             "left out {zeros} zeros of cortical thickness as the medial wall; --missing nan keeps them"
         ));
     }
-    let unlabelled = table.len() - batch.rows.chunk_by(|a, b| a == b).count();
+    let unlabelled = table.len() - masked - batch.rows.chunk_by(|a, b| a == b).count();
     if unlabelled > zeros {
         notes.push(format!("left out {unlabelled} rows that have no label"));
     }

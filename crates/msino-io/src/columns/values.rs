@@ -4,7 +4,8 @@ use super::finder::Finder;
 use super::names::{Meaning, QUATERNION, rotation_name};
 use super::rotation::{Rotation, matrix_names};
 use crate::error::{listed, quoted};
-use crate::{Error, Result, Table};
+use crate::grid::GRID_COLUMNS;
+use crate::{Error, Reading, Result, Table};
 
 /// An output, and its column unless the table has only its derivatives.
 pub(super) struct Value {
@@ -32,6 +33,15 @@ impl Chosen {
             rotation: Some(rotation),
         })
     }
+}
+
+/// The values that the user named, or else the variables that they chose from a grid, less derivatives.
+pub(super) fn requested(table: &Table, reading: &Reading) -> Vec<String> {
+    if !reading.values.is_empty() || !table.is_grid() {
+        return reading.values.clone();
+    }
+    let is_plain = |name: &&String| matches!(Meaning::of(name, |_| false, &table.names), Meaning::Plain);
+    table.names[GRID_COLUMNS.len()..].iter().filter(is_plain).cloned().collect()
 }
 
 /// The columns that the user named, which wins over every other reading of them.
@@ -83,6 +93,7 @@ pub(super) fn only(finder: &mut Finder, meanings: &[(usize, Meaning)]) -> Result
     let plain = meanings.iter().filter(|(_, meaning)| matches!(meaning, Meaning::Plain));
     let plain: Vec<_> = plain.map(|&(column, _)| column).collect();
     let mut candidates = plain.clone();
+    candidates.retain(|&column| !table.columns[column].aside);
     candidates.retain(|&column| table.columns[column].numbers.iter().any(|number| !number.is_nan()));
     let others = candidates.len() + rotations.len() > 1;
     for index in candidates.extract_if(.., |&mut column| is_index(table, column, others)) {
@@ -122,7 +133,8 @@ pub(super) fn only(finder: &mut Finder, meanings: &[(usize, Meaning)]) -> Result
     {
         return Err(Error::value(format!("the column {} holds no numbers", quoted(finder.name(column)))));
     }
-    Err(finder.lacking("no column is left to be the value: name one with --values"))
+    Err(finder
+        .lacking("no column is left to be the value: name one with --values, or add a file with --labels"))
 }
 
 /// Whether a column numbers the rows, as pandas, R and spreadsheets write them.

@@ -1,13 +1,14 @@
-//! FreeSurfer's triangle surfaces, morphometry files and MGH overlays. All are big-endian.
+//! FreeSurfer's triangle surfaces, morphometry files, MGH overlays and labels. Numbers are big-endian.
 
 use super::binary::{Bytes, Endian, Scalar, cut_short};
 use super::geometry::{Geometry, vertex_index};
+use super::text::{content_lines, next};
 use super::{Parsed, per_vertex};
 use crate::file::Source;
 use crate::limits::{check_columns, check_count};
 use crate::{Error, Result, Table};
 
-const OVERLAY_HEADER_BYTES: usize = 284;
+pub(crate) const OVERLAY_HEADER_BYTES: usize = 284;
 
 fn big_endian(rest: &[u8]) -> Bytes<'_> {
     Bytes { rest, endian: Endian::Big }
@@ -78,6 +79,24 @@ pub(super) fn parse_overlay(source: &Source) -> Result<Table> {
     bytes.skip(OVERLAY_HEADER_BYTES)?;
     let count = shape.into_iter().fold(1, usize::saturating_mul);
     read_frames(source, bytes, scalar, count, frames)
+}
+
+/// A label file lists the vertices of a region. Each gets the value 1, so that it serves as a mask.
+pub(super) fn parse_label(text: &str) -> Result<Table> {
+    let first_word = |(line, content): (usize, &str)| {
+        next::<u32>(&mut content.split_ascii_whitespace(), "a whole number")
+            .map_err(|error| error.at_line(line))
+    };
+    let mut numbers = content_lines(text).map(first_word);
+    let count = numbers.next().ok_or_else(cut_short)?? as usize;
+    let vertices = numbers.map(|vertex| vertex.map(f64::from)).collect::<Result<Vec<_>>>()?;
+    if vertices.len() != count {
+        return Err(Error::format(format!(
+            "the label claims {count} vertices, but lists {}",
+            vertices.len()
+        )));
+    }
+    per_vertex::table(Some(vertices), vec![vec![1.0; count].into()])
 }
 
 fn read_frames(

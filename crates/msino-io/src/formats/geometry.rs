@@ -1,14 +1,24 @@
 //! Vertices and triangles as a file lists them.
 
+use std::sync::Arc;
+
 use msino_geometry::Surface;
 
-use crate::{Error, Hemisphere, Result};
+use crate::columns::{VERTEX, XYZ};
+use crate::table::{Column, Layout};
+use crate::{Error, Hemisphere, Result, Table};
+
+/// Vertex properties that describe how a surface looks, and so are values only on request.
+const APPEARANCE: [&str; 12] =
+    ["nx", "ny", "nz", "red", "green", "blue", "alpha", "s", "t", "texture_u", "texture_v", "flags"];
 
 #[derive(Default)]
-pub(super) struct Geometry {
+pub(crate) struct Geometry {
     pub vertices: Vec<[f64; 3]>,
     pub triangles: Vec<[u32; 3]>,
     pub hemisphere: Option<Hemisphere>,
+    /// Further named numbers at each vertex.
+    pub properties: Vec<(String, Vec<f64>)>,
 }
 
 impl Geometry {
@@ -33,6 +43,25 @@ impl Geometry {
             return Err(Error::format("the file holds no vertices"));
         }
         Surface::new(self.vertices, self.triangles).map_err(|error| Error::value(error.to_string()))
+    }
+
+    /// A row for each vertex: `x`, `y`, `z`, and if there are properties, `vertex` and those.
+    pub fn into_table(mut self) -> Result<Table> {
+        let aside = |numbers: Vec<f64>| Column { aside: true, ..numbers.into() };
+        let mut table = Table { hemisphere: self.hemisphere, ..Table::default() };
+        for (axis, name) in XYZ.into_iter().enumerate() {
+            table.push(name.to_owned(), aside(self.vertices.iter().map(|vertex| vertex[axis]).collect()));
+        }
+        if !self.properties.is_empty() {
+            table.push(VERTEX.to_owned(), aside((0..table.len()).map(|vertex| vertex as f64).collect()));
+        }
+        for (name, numbers) in std::mem::take(&mut self.properties) {
+            let aside = APPEARANCE.contains(&name.to_ascii_lowercase().as_str());
+            table.push(name, Column { aside, ..numbers.into() });
+        }
+        table.check_names()?;
+        table.layout = Layout::Surface(Arc::new(self.into_surface()?));
+        Ok(table)
     }
 }
 

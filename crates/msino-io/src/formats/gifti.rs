@@ -8,6 +8,7 @@ use quick_xml::events::{BytesStart, Event};
 use super::geometry::{Geometry, vertex_index};
 use super::gifti_array::Array;
 use super::{Hemisphere, Parsed, per_vertex};
+use crate::columns::EXTRAPOLATED;
 use crate::file::Source;
 use crate::limits::{check_columns, check_expansion};
 use crate::{Error, Result};
@@ -22,7 +23,7 @@ pub(super) fn parse(source: &Source) -> Result<Parsed> {
 
     let named_thickness = per_vertex::names_thickness(&source.name());
     let (mut points, mut triangles, mut vertices, mut columns) = (None, None, None, Vec::new());
-    for array in &arrays {
+    for array in arrays.iter().filter(|array| !array.is_flag) {
         let decoded = array.decode(source.path)?;
         let (slot, width) = match array.attribute("Intent") {
             "NIFTI_INTENT_POINTSET" => (&mut points, 3),
@@ -89,6 +90,7 @@ fn read_arrays(text: &str) -> Result<(Vec<Array>, Option<Hemisphere>)> {
                 "Name" => key = content.trim().to_owned(),
                 "Value" if key == "Name" || key == "ShapeDataType" => {
                     array.thickness |= per_vertex::names_thickness(&content);
+                    array.is_flag |= content.trim() == EXTRAPOLATED;
                 }
                 "Value" if key == "AnatomicalStructurePrimary" => {
                     hemisphere = Hemisphere::named_by(content.trim())

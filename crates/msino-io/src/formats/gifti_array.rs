@@ -24,6 +24,8 @@ pub(super) struct Array {
     pub data: String,
     /// Whether the metadata says that this is cortical thickness.
     pub thickness: bool,
+    /// Whether this is the flag that predictions come with, which is no value.
+    pub is_flag: bool,
 }
 
 impl Array {

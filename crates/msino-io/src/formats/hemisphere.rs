@@ -11,7 +11,7 @@ pub enum Hemisphere {
 
 impl Hemisphere {
     /// From a file name in lower case or a GIFTI structure, if it names exactly one side.
-    pub(super) fn named_by(name: &str) -> Option<Self> {
+    pub(crate) fn named_by(name: &str) -> Option<Self> {
         let says = |words: [&str; 3], marks: [&str; 2]| {
             name.split(['.', '_', '-']).any(|word| words.contains(&word))
                 || marks.iter().any(|mark| name.contains(mark))

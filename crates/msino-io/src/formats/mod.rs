@@ -1,11 +1,15 @@
 //! Tells the file formats apart, and hands each to its parser.
 
 mod binary;
+mod delimited;
 mod freesurfer;
 mod geometry;
 mod gifti;
 mod gifti_array;
 mod hemisphere;
+mod netcdf;
+pub(crate) mod npy;
+mod npy_header;
 mod obj;
 mod off;
 mod per_vertex;
@@ -14,6 +18,7 @@ mod ply_fixed;
 mod ply_header;
 mod stl;
 mod text;
+mod trajectory;
 mod xyz;
 
 use std::path::Path;
@@ -21,21 +26,22 @@ use std::path::Path;
 use msino_geometry::Surface;
 
 use crate::file::Source;
-use crate::{Error, Result, Table, table};
+use crate::{Error, FileOptions, Result, Table};
 use geometry::Geometry;
 
+pub(crate) use freesurfer::OVERLAY_HEADER_BYTES;
 pub(crate) use geometry::vertex_index;
 pub use hemisphere::Hemisphere;
+pub(crate) use netcdf::is_netcdf;
+pub use netcdf::{GridVariable, Statistics};
+pub use trajectory::TrajectoryFormat;
 
 /// Formats that users are likely to offer and that are not read, by their first bytes.
-const UNREAD: [(&[u8], &str); 7] = [
-    (b"CDF\x01", "NetCDF"),
-    (b"CDF\x02", "NetCDF"),
-    (b"CDF\x05", "NetCDF"),
-    (b"\x89HDF", "NetCDF 4 and HDF5"),
-    (b"\x93NUMPY", "npy"),
-    (b"PK\x03\x04", "Spreadsheet and zip"),
+const UNREAD: [(&[u8], &str); 4] = [
+    (b"PK\x03\x04", "Spreadsheet, npz and zip"),
     (b"PAR1", "Parquet"),
+    (b"GRIB", "GRIB"),
+    (b"\x0e\x03\x13\x01", "HDF4"),
 ];
 
 /// What a file holds.
@@ -48,11 +54,19 @@ pub enum Contents {
     Table(Table),
 }
 
-/// A parser's result. Only GIFTI can hold both.
-enum Parsed {
+/// Whether a mesh file's further vertex properties are worth their time.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Wanted {
+    Positions,
+    Values,
+}
+
+/// A parser's result.
+pub(crate) enum Parsed {
     Geometry(Geometry),
     Table(Table),
     Both(Geometry, Table),
+    NetCdf(Box<netcdf::Dataset>),
 }
 
 impl Parsed {
@@ -86,19 +100,21 @@ pub fn read_surface(path: impl AsRef<Path>) -> Result<Surface> {
 
 /// A surface, and the hemisphere that a cortex file claims.
 pub(crate) fn read_sided_surface(path: &Path) -> Result<(Surface, Option<Hemisphere>)> {
-    read(path, |parsed| {
+    read(path, &FileOptions::default(), Wanted::Positions, |parsed| {
         let geometry = match parsed {
             Parsed::Geometry(geometry) | Parsed::Both(geometry, _) => geometry,
             Parsed::Table(table) => xyz::from_table(&table)?,
+            Parsed::NetCdf(_) => return Err(Error::layout("this is a NetCDF file, not a mesh or cloud")),
         };
         let hemisphere = geometry.hemisphere;
         Ok((geometry.into_surface()?, hemisphere))
     })
 }
 
-/// Reads delimited text, or per-vertex values from a GIFTI or FreeSurfer file.
+/// Reads delimited text, per-vertex values, an npy array, a trajectory or a NetCDF grid.
 ///
 /// Per-vertex values become the columns `vertex` and `u`, or `u1`, `u2`, ... if there are several.
+/// [`FileOptions`] chooses among a NetCDF file's variables, and names a layout that a file does not.
 ///
 /// ```
 /// # let folder = tempfile::tempdir()?;
@@ -109,26 +125,29 @@ pub(crate) fn read_sided_surface(path: &Path) -> Result<(Surface, Option<Hemisph
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn read_table(path: impl AsRef<Path>) -> Result<Table> {
-    read(path.as_ref(), |parsed| match parsed {
-        Parsed::Table(table) | Parsed::Both(_, table) => Ok(table),
-        Parsed::Geometry(_) => {
-            Err(Error::layout("this is a mesh or cloud, not a table of values; a surface goes after --on"))
-        }
-    })
+    FileOptions::default().read_table(path)
 }
 
 /// Reads any file that [`read_surface`] or [`read_table`] reads.
 pub fn inspect(path: impl AsRef<Path>) -> Result<Contents> {
-    read(path.as_ref(), |parsed| match parsed {
+    let options = FileOptions::default();
+    read(path.as_ref(), &options, Wanted::Positions, |parsed| match parsed {
         Parsed::Geometry(geometry) | Parsed::Both(geometry, _) => {
             geometry.into_surface().map(Contents::Surface)
         }
         Parsed::Table(table) => Ok(Contents::Table(table)),
+        Parsed::NetCdf(dataset) => dataset.table(&options).map(Contents::Table),
     })
 }
 
-fn read<T>(path: &Path, finish: impl FnOnce(Parsed) -> Result<T>) -> Result<T> {
-    let parsed = Source::open(path).and_then(|source| parse(&source));
+/// Parses a file and finishes the result, naming the file in any error.
+pub(crate) fn read<T>(
+    path: &Path,
+    options: &FileOptions,
+    wanted: Wanted,
+    finish: impl FnOnce(Parsed) -> Result<T>,
+) -> Result<T> {
+    let parsed = Source::open(path).and_then(|source| parse(&source, options, wanted));
     let finished = parsed.and_then(|mut parsed| {
         if let Parsed::Table(table) | Parsed::Both(_, table) = &mut parsed {
             table.file = Some(path.to_owned());
@@ -139,32 +158,42 @@ fn read<T>(path: &Path, finish: impl FnOnce(Parsed) -> Result<T>) -> Result<T> {
 }
 
 /// The extension decides where it names a format, and otherwise the first bytes.
-fn parse(source: &Source) -> Result<Parsed> {
+fn parse(source: &Source, options: &FileOptions, wanted: Wanted) -> Result<Parsed> {
     let bytes = &source.bytes[..];
     let name = source.name();
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let starts = |prefixes: &[&[u8]]| prefixes.iter().any(|prefix| bytes.starts_with(prefix));
     let format = match extension {
-        "obj" | "ply" | "stl" | "off" | "gii" | "xyz" | "pts" | "mgh" | "mgz" => extension,
+        "obj" | "ply" | "stl" | "off" | "gii" | "xyz" | "pts" | "mgh" | "mgz" | "npy" => extension,
+        "nc" | "nc4" => "nc",
+        _ if is_netcdf(bytes) => "nc",
+        _ if starts(&[npy::MAGIC]) => "npy",
         _ if starts(&[b"ply\n", b"ply\r"]) => "ply",
         _ if starts(&[b"OFF\n", b"OFF\r"]) => "off",
         _ if starts(&[b"<?xml", b"<GIFTI"]) => "gii",
         _ if starts(&[&[0xff, 0xff]]) => "freesurfer",
+        _ if starts(&[b"#!ascii label"]) => "label",
         _ => "table",
     };
+    if format != "nc" && !options.select.is_empty() {
+        return Err(Error::layout("--select is only for NetCDF files"));
+    }
     let sided = |parsed: Parsed| parsed.on(Hemisphere::named_by(&name));
     match format {
         "obj" => obj::parse(&source.text()).map(Parsed::Geometry),
-        "ply" => ply::parse(bytes).map(Parsed::Geometry),
+        "ply" => ply::parse(bytes, wanted).map(Parsed::Geometry),
         "stl" => stl::parse(source).map(Parsed::Geometry),
         "off" => off::parse(&source.text()).map(Parsed::Geometry),
         "xyz" | "pts" => xyz::parse(&source.text()),
         "gii" => gifti::parse(source),
         "mgh" | "mgz" => freesurfer::parse_overlay(source).map(Parsed::Table).map(sided),
         "freesurfer" => freesurfer::parse(source).map(sided),
+        "label" => freesurfer::parse_label(&source.text()).map(Parsed::Table).map(sided),
+        "npy" => npy::parse(source, options).map(Parsed::Table).map(sided),
+        "nc" => netcdf::Dataset::open(source).map(Parsed::NetCdf),
         _ => match UNREAD.iter().find(|(magic, _)| bytes.starts_with(magic)) {
             Some((_, kind)) => Err(Error::format(format!("{kind} files are not read; save the data as CSV"))),
-            None => table::parse(&source.text()).map(Parsed::Table),
+            None => delimited::parse(&source.text(), extension, options).map(Parsed::Table),
         },
     }
 }

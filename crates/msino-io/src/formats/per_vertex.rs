@@ -34,3 +34,13 @@ pub(super) fn table(vertices: Option<Vec<f64>>, columns: Vec<Column>) -> Result<
     }
     Ok(table)
 }
+
+/// Columns that a file leaves unnamed, under the names that the user gave.
+pub(super) fn name_columns(columns: Vec<Column>, names: &[String], lines: Vec<u32>) -> Result<Table> {
+    if names.len() != columns.len() {
+        let (given, found) = (names.len(), columns.len());
+        return Err(Error::layout(format!("--columns gives {given} names, but there are {found} columns")));
+    }
+    let table = Table { names: names.to_vec(), columns, lines, ..Table::default() };
+    table.check_names().map(|()| table)
+}

@@ -1,9 +1,10 @@
 //! The header of a PLY file, which declares its elements and their properties.
 
+use super::Wanted;
 use super::binary::{Endian, Scalar};
 use super::text::next;
 use crate::error::quoted;
-use crate::limits::check_count;
+use crate::limits::{check_columns, check_count};
 use crate::{Error, Result};
 
 #[derive(Default)]
@@ -73,7 +74,7 @@ impl Header {
             _ => return Err(unknown()),
         };
         self.elements.last_mut().ok_or_else(unknown)?.properties.push(Property {
-            name: name.to_ascii_lowercase(),
+            name: name.to_owned(),
             scalar: parse_scalar(scalar)?,
             length: length.map(parse_scalar).transpose()?,
         });
@@ -101,23 +102,28 @@ fn parse_scalar(name: &str) -> Result<Scalar> {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
     Coordinate(usize),
+    /// Any other number at a vertex.
+    Value,
     Polygon,
     Strips,
     Nothing,
 }
 
-pub(super) fn purposes(element: &Element) -> Result<Vec<Purpose>> {
+pub(super) fn purposes(element: &Element, wanted: Wanted) -> Result<Vec<Purpose>> {
     let purpose = |name: &str, is_list| match (element.name.as_str(), name, is_list) {
         ("vertex", "x", false) => Purpose::Coordinate(0),
         ("vertex", "y", false) => Purpose::Coordinate(1),
         ("vertex", "z", false) => Purpose::Coordinate(2),
+        ("vertex", _, false) if wanted == Wanted::Values => Purpose::Value,
         ("face", "vertex_indices" | "vertex_index", true) => Purpose::Polygon,
         ("tristrips", "vertex_indices" | "vertex_index", true) => Purpose::Strips,
         _ => Purpose::Nothing,
     };
+    check_columns(element.properties.len())?;
     let properties = element.properties.iter();
-    let purposes: Vec<_> =
-        properties.map(|property| purpose(&property.name, property.length.is_some())).collect();
+    let purposes: Vec<_> = properties
+        .map(|property| purpose(&property.name.to_ascii_lowercase(), property.length.is_some()))
+        .collect();
     match element.name.as_str() {
         "vertex" if !(0..3).all(|axis| purposes.contains(&Purpose::Coordinate(axis))) => {
             Err(Error::format("the vertices need the properties `x`, `y` and `z`"))

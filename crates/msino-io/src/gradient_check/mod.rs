@@ -3,7 +3,7 @@
 mod axes;
 mod diagnosis;
 mod evidence;
-mod neighbourhood;
+pub(crate) mod neighbourhood;
 mod pairs;
 mod report;
 

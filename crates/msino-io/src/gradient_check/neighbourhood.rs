@@ -47,13 +47,13 @@ pub(super) fn position(samples: &Samples, row: usize) -> Vec<f64> {
     seeds
 }
 
-pub(super) fn point(samples: &Samples, row: usize) -> &[f64] {
+pub(crate) fn point(samples: &Samples, row: usize) -> &[f64] {
     let length = samples.domain.point_length();
     &samples.points[row * length..][..length]
 }
 
 /// Some samples with values, at distinct points.
-pub(super) struct Pool<'a> {
+pub(crate) struct Pool<'a> {
     pub samples: &'a Samples,
     pub output: usize,
     manifold: Option<Box<dyn Manifold>>,

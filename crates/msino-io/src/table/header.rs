@@ -1,5 +1,6 @@
 //! Finds the header row and the delimiter, which are chosen together.
 
+use super::cell::Cell;
 use super::records::Records;
 use crate::columns::is_point_name;
 use crate::limits::MAX_COLUMNS;
@@ -86,6 +87,25 @@ pub(super) fn find(text: &str) -> Result<Header> {
     best.map(|(_, header)| header).ok_or_else(|| {
         Error::format("there is no header row; start the file with column names such as `lat,lon,u`")
     })
+}
+
+/// A header for a text whose first row, after any comments, holds only numbers.
+pub(super) fn invent(text: &str) -> Option<Header> {
+    let head = &text[..text.floor_char_boundary(SEARCHED_BYTES)];
+    let under = |delimiter| {
+        let mut records = Records::new(head, delimiter);
+        while records.advance() && records.cells[0].1.starts_with('#') {}
+        let width = records.cells.iter().rposition(|(_, text)| !text.is_empty())? + 1;
+        records.cells.iter().all(|(cell, _)| !matches!(cell, Cell::Text)).then(|| Header {
+            delimiter,
+            names: (1..=width.min(MAX_COLUMNS + 1)).map(|number| format!("u{number}")).collect(),
+            line: records.line + 1,
+            titled: false,
+            units_line: None,
+            body: Some((records.start, records.line + 1)),
+        })
+    };
+    DELIMITERS.into_iter().filter_map(under).max_by_key(|header| header.names.len())
 }
 
 fn first_rows(text: &str, delimiter: u8) -> Vec<Row> {

@@ -3,16 +3,25 @@
 mod block;
 mod cell;
 mod header;
+mod join;
+mod mask;
 mod parse;
 mod records;
 mod write;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use msino_geometry::Surface;
 
 use crate::error::quoted;
+use crate::grid::Grid;
 use crate::{Error, Hemisphere, Place, Result};
 
-pub(crate) use parse::parse;
+pub(crate) use parse::{parse, parse_headless};
+
+/// The column that orders a trajectory. Unlike `time`, it is no coordinate.
+pub(crate) const TIMESTAMP: &str = "timestamp";
 
 /// Named columns of equal length. A missing cell is NaN.
 ///
@@ -37,6 +46,22 @@ pub struct Table {
     pub(crate) hemisphere: Option<Hemisphere>,
     /// What reading the file skipped or assumed.
     pub(crate) notes: Vec<String>,
+    pub(crate) layout: Layout,
+    /// Whether a mask leaves each row out; empty without a mask.
+    pub(crate) masked: Vec<bool>,
+}
+
+/// What the rows are, beyond a list.
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Layout {
+    #[default]
+    Rows,
+    /// The cells that have coordinates. The first columns are `lat`, `lon` and `weight`.
+    Grid(Arc<Grid>),
+    /// The vertices of the file's own mesh or cloud.
+    Surface(Arc<Surface>),
+    /// Poses in the order of time.
+    Trajectory,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -51,6 +76,8 @@ pub(crate) struct Column {
     pub unnamed: bool,
     /// Whether this is cortical thickness, where zero marks the medial wall.
     pub thickness: bool,
+    /// Whether this is a value only if the user names it, as with a timestamp or a normal.
+    pub aside: bool,
 }
 
 impl From<Vec<f64>> for Column {
@@ -60,7 +87,7 @@ impl From<Vec<f64>> for Column {
 }
 
 impl Table {
-    /// Reads a delimited text file or a file of per-vertex values, as [`read_table`](crate::read_table) does.
+    /// Reads any file of values, as [`read_table`](crate::read_table) does.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         crate::read_table(path)
     }
@@ -116,6 +143,44 @@ impl Table {
     /// What reading the file skipped or assumed, as lines for the user.
     pub fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    /// Whether the rows are the poses of a trajectory. Its samples are grouped in contiguous blocks.
+    pub fn is_trajectory(&self) -> bool {
+        matches!(self.layout, Layout::Trajectory)
+    }
+
+    /// Whether the rows are the cells of a grid.
+    pub fn is_grid(&self) -> bool {
+        matches!(self.layout, Layout::Grid(_))
+    }
+
+    /// The index of the column with this name, in any letter case.
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        self.names.iter().position(|other| other.eq_ignore_ascii_case(name))
+    }
+
+    /// The numbers in the column with this name, in any letter case.
+    pub(crate) fn find(&self, name: &str) -> Result<Option<&[f64]>> {
+        self.position(name).map(|column| self.numbers(column).map_err(|error| self.blame(error))).transpose()
+    }
+
+    /// Gives the first columns these names.
+    pub(crate) fn rename(&mut self, names: &[impl AsRef<str>]) -> Result<()> {
+        self.names.iter_mut().zip(names).for_each(|(old, new)| *old = new.as_ref().to_owned());
+        self.check_names()
+    }
+
+    pub(crate) fn check_names(&self) -> Result<()> {
+        let mut seen = std::collections::HashSet::new();
+        match self.names.iter().find(|name| !seen.insert(*name)) {
+            Some(name) => Err(Error::layout(format!("two columns are named {}", quoted(name)))),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn is_masked(&self, row: usize) -> bool {
+        self.masked.get(row) == Some(&true)
     }
 
     pub(crate) fn push(&mut self, name: String, column: Column) {

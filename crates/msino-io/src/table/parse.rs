@@ -16,7 +16,15 @@ const BLOCKS_PER_THREAD: usize = 8;
 const SUMMARIES: [&str; 7] = ["Total", "total", "TOTAL", "Grand Total", "Sum", "Mean", "Average"];
 
 pub(crate) fn parse(text: &str) -> Result<Table> {
-    let header = header::find(text)?;
+    parse_under(header::find(text)?, text)
+}
+
+/// A table that starts with numbers, if this is one. Its columns are `u1`, `u2`, ...
+pub(crate) fn parse_headless(text: &str) -> Option<Result<Table>> {
+    header::invent(text).map(|header| parse_under(header, text))
+}
+
+fn parse_under(header: Header, text: &str) -> Result<Table> {
     check_columns(header.names.len())?;
     let no_rows = || Error::format("there are no rows under the header").at_line(header.line);
     let (start, first_line) = header.body.ok_or_else(no_rows)?;

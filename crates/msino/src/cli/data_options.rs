@@ -6,7 +6,7 @@ use anyhow::Result;
 use msino::{On, Reading, Samples, Settings};
 use serde::{Deserialize, Serialize};
 
-use super::read_samples;
+use super::label_flags::{LabelFlags, Reader};
 
 /// `summary.json` keeps them, so that `--config` reads the data the same way again.
 #[derive(clap::Args, Default, Serialize, Deserialize)]
@@ -15,13 +15,9 @@ pub struct DataOptions {
     /// sphere, so3, se3, torus, hyperbolic, euclidean, or a mesh or point-cloud file
     #[arg(long, value_name = "DOMAIN")]
     on: Option<String>,
-    /// The value columns
-    #[arg(long, value_delimiter = ',', value_name = "A,B")]
-    values: Vec<String>,
-    /// A number that marks a missing label
-    #[arg(long, value_name = "VALUE")]
-    #[serde(with = "as_text")]
-    missing: Option<f64>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    labels: LabelFlags,
     /// The sphere's radius, which makes derivatives per unit of length
     #[arg(long)]
     radius: Option<f64>,
@@ -36,28 +32,12 @@ pub struct DataOptions {
     group: Option<String>,
 }
 
-/// JSON has no NaN, which `--missing` may be.
-mod as_text {
-    use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
-
-    pub fn serialize<S: Serializer>(number: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
-        number.map(|number| number.to_string()).serialize(serializer)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
-        Option::<String>::deserialize(deserializer)?
-            .map(|text| text.parse().map_err(D::Error::custom))
-            .transpose()
-    }
-}
-
 impl DataOptions {
     /// These options, with `base` for those that were not given.
     pub fn or(self, base: Self) -> Self {
         Self {
             on: self.on.or(base.on),
-            values: if self.values.is_empty() { base.values } else { self.values },
-            missing: self.missing.or(base.missing),
+            labels: self.labels.or(base.labels),
             radius: self.radius.or(base.radius),
             length_scale: self.length_scale.or(base.length_scale),
             validation: self.validation.or(base.validation),
@@ -78,24 +58,27 @@ impl DataOptions {
         }
     }
 
-    /// The training samples, and those of a validation file.
-    pub fn read(&self, data: &Path) -> Result<(Samples, Option<Samples>)> {
-        let reading = Reading {
+    /// Parses the mesh, the mask and the labels, once for any number of data files.
+    pub fn reader(&self) -> Result<Reader> {
+        self.labels.reader(Reading {
             on: self.on.as_deref().map(On::parse).transpose()?,
-            values: self.values.clone(),
             group: self.group.clone(),
             radius: self.radius,
             length_scale: self.length_scale,
-            missing: self.missing,
-        };
-        let samples = read_samples(data, &reading)?;
-        let reading = Reading {
-            on: Some(On::Domain(samples.domain.clone())),
-            values: samples.rotation.clone().map_or_else(|| samples.names.clone(), |name| vec![name]),
-            missing: self.missing,
             ..Reading::default()
-        };
+        })
+    }
+
+    /// The training samples, and those of a validation file.
+    pub fn read(&self, data: &Path) -> Result<(Samples, Option<Samples>)> {
+        self.read_with(&self.reader()?, data)
+    }
+
+    /// The same through a [`reader`](Self::reader) that several files share.
+    pub fn read_with(&self, reader: &Reader, data: &Path) -> Result<(Samples, Option<Samples>)> {
+        let samples = reader.read(data)?;
         let file = self.validation.as_ref().filter(|_| self.fraction().is_none());
-        Ok((samples, file.map(|file| read_samples(file.as_ref(), &reading)).transpose()?))
+        let validation = file.map(|file| reader.read_like(file.as_ref(), &samples)).transpose()?;
+        Ok((samples, validation))
     }
 }

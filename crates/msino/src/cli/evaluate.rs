@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use msino::{DeviceChoice, Field, On, Reading};
 
-use super::{Common, read_samples};
+use super::{Common, label_flags::LabelFlags};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true, after_help = "Example:\n  msino evaluate run test.csv --json")]
@@ -14,22 +14,20 @@ pub struct Arguments {
     model: PathBuf,
     /// Points with labels, in the form that `fit` reads
     data: PathBuf,
-    /// The value columns, if their names differ from the model's
-    #[arg(long, value_delimiter = ',', value_name = "A,B")]
-    values: Vec<String>,
-    /// A number that marks a missing label
-    #[arg(long, value_name = "VALUE")]
-    missing: Option<f64>,
+    #[command(flatten)]
+    labels: LabelFlags,
 }
 
-pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
-    let field = Field::load(arguments.model)?;
-    let reading = Reading {
-        on: Some(On::Domain(field.domain().clone())),
-        values: if arguments.values.is_empty() { field.value_columns() } else { arguments.values },
-        missing: arguments.missing,
-        ..Reading::default()
-    };
-    let samples = read_samples(&arguments.data, &reading)?;
+pub fn run(Arguments { model, data, mut labels }: Arguments, common: &Common) -> Result<()> {
+    let field = Field::load(model)?;
+    // A variable of another name stands for the model's value.
+    let names = field.value_columns();
+    if labels.values.is_empty()
+        && (labels.file.var.is_empty() || names.iter().all(|name| labels.file.var.contains(name)))
+    {
+        labels.values = names;
+    }
+    let reading = Reading { on: Some(On::Domain(field.domain().clone())), ..Reading::default() };
+    let samples = labels.reader(reading)?.read(&data)?;
     common.print(&field.to_device(&common.open(DeviceChoice::Auto)?.device).evaluate(&samples)?)
 }

@@ -4,22 +4,24 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use msino::{Field, Reading, Samples, Table, geometry::Surface};
-use msino_io::Contents;
+use msino_io::{GridVariable, Inspection, Statistics};
 use serde_json::{Value, json};
 
-use super::Common;
+use super::{Common, file_flags::FileFlags};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  msino inspect pial.gii --eigenvalues 10")]
 pub struct Arguments {
-    /// A table, a file of per-vertex values, a mesh, a point cloud, a model or a run folder
+    /// A table, a file of per-vertex values, a NetCDF file, a trajectory, a mesh, a point cloud, a model or a run folder
     file: PathBuf,
     /// Add this many of the lowest Laplace-Beltrami eigenvalues of a mesh or cloud
     #[arg(long, value_name = "K")]
     eigenvalues: Option<usize>,
+    #[command(flatten)]
+    flags: FileFlags,
 }
 
-pub fn run(Arguments { file, eigenvalues }: Arguments, common: &Common) -> Result<()> {
+pub fn run(Arguments { file, eigenvalues, flags }: Arguments, common: &Common) -> Result<()> {
     let spectrum = |surface: Option<&Surface>| match (eigenvalues, surface) {
         (None, _) => Ok(None),
         (Some(count), Some(surface)) => {
@@ -32,9 +34,12 @@ pub fn run(Arguments { file, eigenvalues }: Arguments, common: &Common) -> Resul
             let field = Field::load(&file)?;
             (describe_model(&field), spectrum(field.domain().surface().map(|surface| &**surface))?)
         } else {
-            match msino_io::inspect(&file)? {
-                Contents::Surface(surface) => (describe_surface(&surface), spectrum(Some(&surface))?),
-                Contents::Table(table) => (describe_table(&table), spectrum(None)?),
+            match flags.options(&[])?.inspect(&file)? {
+                Inspection::Surface(surface, values) => {
+                    (describe_surface(&surface, &values), spectrum(Some(&surface))?)
+                }
+                Inspection::Table(table) => (describe_table(&table), spectrum(None)?),
+                Inspection::Grids(variables) => (describe_grids(&variables), spectrum(None)?),
             }
         };
     if let Some(eigenvalues) = eigenvalues {
@@ -58,23 +63,38 @@ fn describe_model(field: &Field) -> Value {
     })
 }
 
-fn describe_surface(surface: &Surface) -> Value {
-    json!({
-        "kind": if surface.triangles().is_empty() { "point cloud" } else { "mesh" },
-        "vertices": surface.vertices().len(),
-        "triangles": surface.triangles().len(),
-        "components": surface.components(),
-        "area": surface.area(),
-    })
+fn describe_surface(surface: &Surface, values: &Table) -> Value {
+    let mut facts = if values.is_empty() { json!({}) } else { describe_table(values) };
+    facts["kind"] = if surface.triangles().is_empty() { "point cloud" } else { "mesh" }.into();
+    facts["vertices"] = surface.vertices().len().into();
+    facts["triangles"] = surface.triangles().len().into();
+    facts["components"] = surface.components().into();
+    facts["area"] = surface.area().into();
+    facts
+}
+
+/// Every variable, and at the top level the only one if there is just one.
+fn describe_grids(variables: &[GridVariable]) -> Value {
+    let describe = |variable: &GridVariable| {
+        let mut facts = variable.statistics.map_or(json!({}), range);
+        facts["samples"] = variable.samples.into();
+        facts["units"] = variable.units.clone().into();
+        facts["dimensions"] = variable.dimensions.iter().cloned().collect();
+        facts
+    };
+    let mut facts = if let [only] = variables { describe(only) } else { json!({}) };
+    facts["kind"] = "grid".into();
+    facts["variables"] =
+        variables.iter().map(|variable| (variable.name.clone(), describe(variable))).collect();
+    facts
+}
+
+fn range(Statistics { missing, min, max }: Statistics) -> Value {
+    json!({ "missing": missing, "min": min, "max": max })
 }
 
 fn statistics(numbers: &[f64]) -> Value {
-    let present = || numbers.iter().copied().filter(|number| !number.is_nan());
-    json!({
-        "missing": numbers.len() - present().count(),
-        "min": present().reduce(f64::min),
-        "max": present().reduce(f64::max),
-    })
+    range(Statistics::default().with(numbers))
 }
 
 /// Every column's range, and at the top level that of the value column where it is clear which that is.
@@ -88,7 +108,7 @@ fn describe_table(table: &Table) -> Value {
         _ => "u",
     };
     let mut facts = table.column(value).map_or(json!({}), statistics);
-    facts["kind"] = "table".into();
+    facts["kind"] = if table.is_trajectory() { "trajectory" } else { "table" }.into();
     facts["samples"] = table.len().into();
     facts["domain"] = samples.as_ref().map(|samples| samples.domain.name()).into();
     facts["columns"] = table

@@ -4,8 +4,10 @@ mod bench;
 mod data_options;
 mod devices;
 mod evaluate;
+mod file_flags;
 mod fit;
 mod inspect;
+mod label_flags;
 mod predict;
 mod progress;
 mod tuning;
@@ -14,7 +16,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-use msino::{DeviceChoice, Processor, Reading, Samples};
+use msino::{DeviceChoice, Processor};
 use serde::Serialize;
 
 /// Learns smooth functions on curved spaces from values and gradients
@@ -98,14 +100,6 @@ impl Common {
         }
         Ok(())
     }
-}
-
-/// Reads labelled samples, and says what each column was taken for.
-fn read_samples(path: &std::path::Path, reading: &Reading) -> Result<Samples> {
-    eprintln!("{}:", path.display());
-    let (samples, roles) = Samples::from_table(&msino::read_table(path)?, reading)?;
-    roles.iter().for_each(|role| eprintln!("  {role}"));
-    Ok(samples)
 }
 
 /// Whether the reader of our output has left, as `head` does.

@@ -1,0 +1,33 @@
+//! Delimited text, with its column names from a header, from the user or from a known layout.
+
+use super::per_vertex;
+use super::trajectory::{self, TrajectoryFormat};
+use crate::{FileOptions, Result, Table, table};
+
+pub(super) fn parse(text: &str, extension: &str, options: &FileOptions) -> Result<Table> {
+    let format = options.trajectory.or_else(|| extension.parse().ok());
+    let is_stated = format.is_some() || !options.columns.is_empty();
+    let table = match (table::parse(text), is_stated) {
+        (Ok(table), _) => table,
+        (Err(error), true) => {
+            let table = table::parse_headless(text).ok_or(error)??;
+            if format.is_none() {
+                per_vertex::name_columns(table.columns, &options.columns, table.lines)?
+            } else {
+                table
+            }
+        }
+        (Err(error), false) => {
+            let Some(Ok(table)) = table::parse_headless(text) else { return Err(error) };
+            if table.columns.len() == 1 {
+                table.numbers(0)?;
+                return per_vertex::table(None, table.columns);
+            }
+            return TrajectoryFormat::proven_by(&table)?.ok_or(error)?.apply(table);
+        }
+    };
+    match format {
+        Some(format) => format.apply(table),
+        None => trajectory::recognise(table),
+    }
+}

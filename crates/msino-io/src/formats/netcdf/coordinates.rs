@@ -1,0 +1,123 @@
+//! Finds the latitudes and longitudes of variables.
+
+use netcdf_reader::NcDimension;
+
+use super::{Dataset, Variable};
+
+/// A variable whose cells have places.
+pub(super) struct Located<'a> {
+    pub variable: &'a Variable,
+    pub latitude: &'a Variable,
+    pub longitude: &'a Variable,
+    /// The one or two dimensions that run over the places, in the variable's order.
+    pub horizontal: Vec<&'a NcDimension>,
+}
+
+impl Located<'_> {
+    pub fn is_horizontal(&self, dimension: &str) -> bool {
+        self.horizontal.iter().any(|own| own.name == dimension)
+    }
+
+    pub fn shares_grid(&self, other: &Self) -> bool {
+        let grid = |located: &Self| {
+            let dimensions: Vec<_> =
+                located.horizontal.iter().map(|dimension| dimension.name.clone()).collect();
+            (located.latitude.path(), located.longitude.path(), dimensions)
+        };
+        grid(self) == grid(other)
+    }
+}
+
+impl Variable {
+    fn is_latitude(&self) -> bool {
+        self.is_angle("latitude", "north")
+    }
+
+    fn is_longitude(&self) -> bool {
+        self.is_angle("longitude", "east")
+    }
+
+    /// CF tells by the units or the standard name. A file that gives neither may still use the usual names.
+    fn is_angle(&self, name: &str, direction: &str) -> bool {
+        let (units, standard_name) = (self.text("units").to_ascii_lowercase(), self.text("standard_name"));
+        let towards = units.strip_prefix("degree").map(|rest| rest.trim_start_matches(['s', '_', ' ']));
+        let is_named = [name, &name[..3]].iter().any(|name| self.header.name.eq_ignore_ascii_case(name));
+        !standard_name.starts_with("grid_")
+            && (towards.is_some_and(|towards| towards == direction || towards == &direction[..1])
+                || standard_name == name
+                || is_named && (units.is_empty() || units.starts_with("deg")))
+    }
+
+    pub(super) fn spans(&self, other: &Self) -> bool {
+        let has = |wanted: &NcDimension| {
+            self.header.dimensions.iter().any(|own| own.name == wanted.name && own.size == wanted.size)
+        };
+        !other.header.dimensions.is_empty() && other.header.dimensions.iter().all(has)
+    }
+}
+
+impl Dataset {
+    /// The variables that hold data at places.
+    pub(super) fn located(&self) -> Vec<Located<'_>> {
+        let lists = ["coordinates", "bounds", "cell_measures"];
+        let lists: Vec<String> =
+            self.variables.iter().flat_map(|variable| lists.map(|list| variable.text(list))).collect();
+        let auxiliary: std::collections::HashSet<&str> =
+            lists.iter().flat_map(|list| list.split_whitespace()).collect();
+        let is_data = |variable: &&Variable| {
+            !(variable.is_latitude()
+                || variable.is_longitude()
+                || variable.header.is_coordinate_variable()
+                || auxiliary.contains(variable.header.name.as_str()))
+        };
+        self.variables.iter().filter(is_data).filter_map(|variable| self.locate(variable)).collect()
+    }
+
+    fn locate<'a>(&'a self, variable: &'a Variable) -> Option<Located<'a>> {
+        // Staggered grids have several latitudes, and `coordinates` names the one that is meant.
+        let find = |is_wanted: fn(&Variable) -> bool| {
+            let fitting = self.in_scope(variable).filter(|other| variable.spans(other) && is_wanted(other));
+            fitting.min_by_key(|other| {
+                (!variable.refers_to("coordinates", other), !other.header.is_coordinate_variable())
+            })
+        };
+        arrange(variable, find(Variable::is_latitude)?, find(Variable::is_longitude)?, &[variable])
+    }
+
+    /// The grid of a file that holds nothing but coordinates.
+    pub(super) fn bare_grid(&self) -> Option<Located<'_>> {
+        let find = |is_wanted: fn(&Variable) -> bool| {
+            let fitting = self.variables.iter().filter(|other| other.header.ndim() > 0 && is_wanted(other));
+            fitting.min_by_key(|other| other.header.ndim())
+        };
+        let (latitude, longitude) = (find(Variable::is_latitude)?, find(Variable::is_longitude)?);
+        arrange(latitude, latitude, longitude, &[latitude, longitude])
+    }
+}
+
+/// A coordinate's last two dimensions are horizontal, and any before them, such as time, are not.
+fn arrange<'a>(
+    variable: &'a Variable,
+    latitude: &'a Variable,
+    longitude: &'a Variable,
+    order: &[&'a Variable],
+) -> Option<Located<'a>> {
+    let varies = |name: &str| {
+        [latitude, longitude]
+            .iter()
+            .any(|angle| angle.axis(name).is_some_and(|axis| axis + 2 >= angle.header.ndim()))
+    };
+    let mut horizontal: Vec<&NcDimension> = Vec::new();
+    for dimension in order.iter().flat_map(|variable| &variable.header.dimensions) {
+        if varies(&dimension.name) && !horizontal.contains(&dimension) {
+            horizontal.push(dimension);
+        }
+    }
+    // A dimension that a variable has twice would make its cells ambiguous.
+    let is_plain = |variable: &&Variable| {
+        let mut dimensions = variable.header.dimensions.iter().enumerate();
+        dimensions.all(|(axis, dimension)| variable.axis(&dimension.name) == Some(axis))
+    };
+    let is_sound = horizontal.len() <= 2 && [variable, latitude, longitude].iter().all(is_plain);
+    is_sound.then_some(Located { variable, latitude, longitude, horizontal })
+}

@@ -155,7 +155,7 @@ pub struct SobolevObjective<P> {
     /// factors look only at the first few thousand.
     pub seeds: Jet,
     /// The pointwise terms, from [`SobolevLoss::targets`](crate::SobolevLoss::targets).
-    pub labels: WeightedTargets, state,
+    pub labels: WeightedTargets,
     /// Further terms, such as a mesh Laplacian.
     pub sparse_terms: Vec<SparseTerm>,
 }

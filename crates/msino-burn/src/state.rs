@@ -70,14 +70,19 @@ pub(crate) mod tensors {
     /// A shape, and its numbers as little-endian `f32`.
     type Saved = (Vec<usize>, serde_bytes::ByteBuf);
 
-    pub fn serialize<S: Serializer, const D: usize>(field: &impl Field<D>, serializer: S) -> Result<S::Ok, S::Error> {
+    pub fn serialize<S: Serializer, const D: usize>(
+        field: &impl Field<D>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(field.list().iter().map(|tensor| -> Saved {
             let bytes: Vec<u8> = tensor.to_data().iter().flat_map(f32::to_le_bytes).collect();
             (tensor.dims().into(), bytes.into())
         }))
     }
 
-    pub fn deserialize<'de, F: Field<D>, From: Deserializer<'de>, const D: usize>(from: From) -> Result<F, From::Error> {
+    pub fn deserialize<'de, F: Field<D>, From: Deserializer<'de>, const D: usize>(
+        from: From,
+    ) -> Result<F, From::Error> {
         let device = DEVICE.with_borrow(Clone::clone).unwrap_or_else(Device::flex);
         let restore = |(shape, bytes): Saved| {
             let numbers: Vec<f32> = bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();

@@ -158,7 +158,7 @@ impl Default for Settings {
             batch: None,
             networks: None,
             check_gradients: true,
- derive_gradients: false,
+            derive_gradients: false,
             learning_rate: 0.01,
             validation: None,
             balance_factors: true,

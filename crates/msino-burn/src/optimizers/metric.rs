@@ -101,7 +101,7 @@ impl MetricDescent {
             batching,
             random: ChaCha8Rng::seed_from_u64(seed),
             metric: None,
- blocks: Vec::new(),
+            blocks: Vec::new(),
             cap: None,
             steps_since_refresh: 0,
             age: 0.0,

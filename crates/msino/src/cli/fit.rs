@@ -132,6 +132,7 @@ fn verdict(summary: &Summary) -> String {
         StopReason::MaxTime => "the time ran out, and more may help",
         StopReason::MaxSteps => "the steps ran out, and more may help",
         StopReason::EarlyStopping => "the error had stopped falling",
+        StopReason::Interrupted => "it was interrupted",
     };
     format!("{error}\nstopped after {} steps and {:.1} s: {reason}", summary.steps, summary.seconds)
 }

@@ -96,7 +96,9 @@ impl<'a> Seeded<'a> {
             device,
         ))
         .with_weights(upload(gather(&labelled.weights, 1, 1, picked.clone()), [count], device));
-        if let (Some(gradients), tangents @ 1..) = (self.gradients.as_ref().or(labelled.gradients.as_ref()), self.channels.tangents) {
+        if let (Some(gradients), tangents @ 1..) =
+            (self.gradients.as_ref().or(labelled.gradients.as_ref()), self.channels.tangents)
+        {
             labels = labels.with_gradients(upload(
                 gather(gradients, tangents, outputs, picked.clone()),
                 [tangents, count, outputs],

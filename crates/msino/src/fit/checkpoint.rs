@@ -61,7 +61,8 @@ fn read(path: &Path) -> Result<Body<(Ensemble, SavedRun)>> {
     let (header, body) = header.ok_or_else(|| refusal(path, "not an msino checkpoint"))?;
     let [format, checksum] = bytemuck::cast::<_, [u32; 2]>(*header).map(u32::from_le);
     if format > FORMAT {
-        let cause = format!("the checkpoint has format {format}, and this msino reads up to {FORMAT}; upgrade msino");
+        let cause =
+            format!("the checkpoint has format {format}, and this msino reads up to {FORMAT}; upgrade msino");
         return Err(refusal(path, cause));
     }
     if crc32fast::hash(body) != checksum {
@@ -89,7 +90,10 @@ fn fingerprint<'a>(all: impl Iterator<Item = &'a Samples>) -> u32 {
 fn differences(saved: &Settings, given: &Settings) -> Vec<String> {
     let [saved, given] = [saved, given].map(|settings| serde_json::json!(settings));
     let fields = given.as_object().into_iter().flatten();
-    fields.filter(|&(name, value)| name != "device" && saved[name] != *value).map(|field| field.0.clone()).collect()
+    fields
+        .filter(|&(name, value)| name != "device" && saved[name] != *value)
+        .map(|field| field.0.clone())
+        .collect()
 }
 
 /// Writes one fit's checkpoints.
@@ -115,8 +119,12 @@ impl<'a> Keeper<'a> {
         }
         let saved = read(path)?;
         match (saved.data == data, differences(&saved.settings, settings).join(", ")) {
-            (false, _) => Err(refusal(path, "it was made from other data, or from data read with other options")),
-            (_, names) if !names.is_empty() => Err(refusal(path, format!("it was made with another {names}"))),
+            (false, _) => {
+                Err(refusal(path, "it was made from other data, or from data read with other options"))
+            }
+            (_, names) if !names.is_empty() => {
+                Err(refusal(path, format!("it was made with another {names}")))
+            }
             _ => Ok((keeper, saved.training)),
         }
     }
@@ -127,8 +135,11 @@ impl<'a> Keeper<'a> {
 
     pub fn write(&mut self, training: Option<(&Ensemble, SavedRun)>) -> Result<()> {
         let (has_training, mut body) = (training.is_some(), Vec::new());
-        ciborium::into_writer(&Body { settings: self.settings.clone(), data: self.data, training }, &mut body)
-            .map_err(|cause| refusal(&self.checkpoint.path, cause))?;
+        ciborium::into_writer(
+            &Body { settings: self.settings.clone(), data: self.data, training },
+            &mut body,
+        )
+        .map_err(|cause| refusal(&self.checkpoint.path, cause))?;
         let parts = [MAGIC, &FORMAT.to_le_bytes(), &crc32fast::hash(&body).to_le_bytes(), &body];
         msino_io::write_atomically(&self.checkpoint.path, |file| {
             parts.into_iter().try_for_each(|part| file.write_all(part))

@@ -67,7 +67,16 @@ impl Ensemble {
         let mut budget = Budget::new(clock, problem.most_steps(recipe), target, clock.at(DEADLINE));
         budget.may_share = networks.is_none() && problem.is_validated();
         let (parameters, summaries, metrics) = Default::default();
-        Self { choices: recipe.choices(), trials, parameters, summaries, metrics, diagnostics: None, plan: None, budget }
+        Self {
+            choices: recipe.choices(),
+            trials,
+            parameters,
+            summaries,
+            metrics,
+            diagnostics: None,
+            plan: None,
+            budget,
+        }
     }
 
     pub fn clock(&self) -> Clock {
@@ -166,8 +175,11 @@ impl Ensemble {
 
     /// That of one more network, if one is wanted and there is room for it.
     fn next_budget(&self, problem: &Problem, recipe: &Recipe) -> Option<Budget> {
-        let (settings, clock, plan, first) = (problem.settings, self.clock(), self.plan?, self.summaries.first()?);
-        let (count, total) = (self.summaries.len(), |each: fn(&NetworkSummary) -> usize| self.summaries.iter().map(each).sum::<usize>());
+        let (settings, clock, plan, first) =
+            (problem.settings, self.clock(), self.plan?, self.summaries.first()?);
+        let (count, total) = (self.summaries.len(), |each: fn(&NetworkSummary) -> usize| {
+            self.summaries.iter().map(each).sum::<usize>()
+        });
         let mean_best = total(|summary| summary.best_step) as f64 / count as f64;
         let steps = ((STEP_MARGIN * mean_best) as usize).max(LEAST_STEPS).min(plan.replay_steps);
         let is_worth_it = first.stop_reason == StopReason::EarlyStopping

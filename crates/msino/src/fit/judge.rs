@@ -11,7 +11,10 @@ use super::{
     problem::{Problem, Recipe},
     source::Source,
 };
-use crate::{Result, device::{download, upload}};
+use crate::{
+    Result,
+    device::{download, upload},
+};
 
 /// Samples in one launch, and the most training samples that stand in for validation.
 const JUDGED_AT_ONCE: usize = 16384;
@@ -101,7 +104,7 @@ impl Judge {
 
     /// The mean square of the network's Laplacian on some of these rows.
     pub fn roughness(problem: &Problem, recipe: &Recipe, parameters: &[f32]) -> Result<f64> {
- let parameters = &upload(parameters.to_vec(), [parameters.len()], &problem.device);
+        let parameters = &upload(parameters.to_vec(), [parameters.len()], &problem.device);
         let (rows, passes) = (problem.folds.rows(), FusedPasses::new(problem.architecture(recipe)));
         let seeded = Seeded::lazy(
             problem.labelled,

@@ -53,13 +53,15 @@ impl LambdaRule {
         match problem.settings.lambda {
             _ if problem.labelled.gradients.is_none() || recipe.loss.lambda == 0.0 => Self::Fixed,
             Lambda::Paper => Self::Paper { variances: [0.0; 2] },
-            Lambda::Auto if matches!(judge, Judge::Validation { .. }) && !problem.labelled.has_constant_values() => {
+            Lambda::Auto
+                if matches!(judge, Judge::Validation { .. }) && !problem.labelled.has_constant_values() =>
+            {
                 Self::Noise {
                     balanced: problem.balancing_weight(&problem.labelled.gradients),
                     dimension: problem.channels(recipe).tangents as f64,
                     batching,
- floor: None,
- history: Vec::new(),
+                    floor: None,
+                    history: Vec::new(),
                 }
             }
             _ => Self::Fixed,

@@ -17,11 +17,14 @@ mod search;
 mod source;
 mod sparse_terms;
 
-use std::{panic::{AssertUnwindSafe, catch_unwind}, sync::atomic::AtomicBool};
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::atomic::AtomicBool,
+};
 
 pub use checkpoint::Checkpoint;
-pub use outcome::HeldOut;
 use msino_io::{GradientVerdict, Samples};
+pub use outcome::HeldOut;
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 pub use report::{Event, Fit, Metrics, NetworkSummary, StopReason, Summary, Trial};
 
@@ -75,7 +78,15 @@ pub struct Fitter<'a> {
 impl<'a> Fitter<'a> {
     /// A fit of these samples with these settings.
     pub fn new(samples: &'a Samples, settings: &'a Settings) -> Self {
-        Self { samples, settings, validation: None, processor: None, checkpoint: None, interrupt: None, earlier: None }
+        Self {
+            samples,
+            settings,
+            validation: None,
+            processor: None,
+            checkpoint: None,
+            interrupt: None,
+            earlier: None,
+        }
     }
 
     /// Judges the fit on these samples, so that none need be held back.
@@ -121,7 +132,9 @@ impl<'a> Fitter<'a> {
         // burn reports a lost or full GPU by panicking.
         let name = processor.name.clone();
         catch_unwind(AssertUnwindSafe(|| self.train(processor, clock, observe))).unwrap_or_else(|_| {
-            Err(Error::Device(format!("{name} was lost or ran out of memory; try a smaller batch, or the CPU")))
+            Err(Error::Device(format!(
+                "{name} was lost or ran out of memory; try a smaller batch, or the CPU"
+            )))
         })
     }
 
@@ -140,7 +153,8 @@ impl<'a> Fitter<'a> {
         if settings.derive_gradients {
             labelled.derive_gradients(folds.rows())?;
         }
-        let opened = checkpoint.map(|checkpoint| Keeper::open(checkpoint, settings, [Some(samples), validation]));
+        let opened =
+            checkpoint.map(|checkpoint| Keeper::open(checkpoint, settings, [Some(samples), validation]));
         let (keeper, saved) = opened.transpose()?.unzip();
         let validation = validation.map(|samples| Labelled::new(samples, &scaling, &outputs));
         let problem = Problem {

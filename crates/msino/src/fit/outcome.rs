@@ -43,12 +43,7 @@ fn coverage(problem: &Problem, recipe: &Recipe) -> Result<Coverage> {
 }
 
 impl Ensemble {
-    pub fn into_fit(
-        self,
-        problem: &Problem,
-        recipe: &Recipe,
-        device: String,
-    ) -> Result<Fit> {
+    pub fn into_fit(self, problem: &Problem, recipe: &Recipe, device: String) -> Result<Fit> {
         let field = Field {
             inputs: problem.inputs(recipe),
             outputs: problem.outputs.clone(),
@@ -69,12 +64,19 @@ impl Ensemble {
             },
             domain: problem.domain().name(),
             device,
-            stop_reason: if problem.is_interrupted() { StopReason::Interrupted } else { self.summaries[0].stop_reason },
+            stop_reason: if problem.is_interrupted() {
+                StopReason::Interrupted
+            } else {
+                self.summaries[0].stop_reason
+            },
             steps: self.summaries.iter().map(|summary| summary.steps).sum(),
             samples: problem.folds.rows().len(),
             validation: (!held_out.rows.is_empty())
                 .then(|| Scores::new(&judged.select(&held_out.rows), &held_out.prediction)),
-            seconds: self.clock().seconds(), networks: self.summaries, diagnostics: self.diagnostics, trials: self.trials,
+            seconds: self.clock().seconds(),
+            networks: self.summaries,
+            diagnostics: self.diagnostics,
+            trials: self.trials,
         };
         Ok(Fit { field, summary, metrics: self.metrics, held_out })
     }
@@ -87,8 +89,12 @@ impl Ensemble {
             return Ok(HeldOut { rows, folds, prediction: field.predict(&samples.points, derivatives)? });
         }
         let (mut rows, mut folds, mut values, mut gradients) = (vec![], vec![], vec![], vec![]);
-        let judged = problem.folds.len().min(if self.plan.is_some_and(|plan| plan.holds_back) { usize::MAX } else { 1 });
- for (network, parameters) in self.parameters.iter().enumerate().take(judged) {
+        let judged = problem.folds.len().min(if self.plan.is_some_and(|plan| plan.holds_back) {
+            usize::MAX
+        } else {
+            1
+        });
+        for (network, parameters) in self.parameters.iter().enumerate().take(judged) {
             let held = problem.folds.split(network).1;
             let prediction = Field { parameters: parameters.clone(), ..field.clone() }
                 .predict(&samples.select(&held).points, derivatives)?;

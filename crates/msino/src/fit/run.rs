@@ -14,7 +14,12 @@ use super::{
     problem::{Problem, Recipe},
     source::{Place, Source},
 };
-use crate::{Error, device::{download, upload}, OptimizerKind, Result, Schedule, encoding::Encoder, settings::MOST_BATCH};
+use crate::{
+    Error, OptimizerKind, Result, Schedule,
+    device::{download, upload},
+    encoding::Encoder,
+    settings::MOST_BATCH,
+};
 
 /// Steps between validations at first. Later it is a fiftieth of the steps so far.
 const FIRST_INTERVAL: usize = 10;
@@ -89,8 +94,11 @@ impl<'a> Run<'a> {
         let frequency = if let Encoder::Fourier(_) = recipe.encoder { 1.5 } else { recipe.frequency };
         let parameters =
             problem.architecture(recipe).initial_parameters(frequency, &mut random, &problem.device);
-        let (training, held) =
-            if holds_back { problem.folds.split(network) } else { (problem.folds.rows().to_vec(), Vec::new()) };
+        let (training, held) = if holds_back {
+            problem.folds.split(network)
+        } else {
+            (problem.folds.rows().to_vec(), Vec::new())
+        };
         let seed = random.random();
         let mut source = Source::new(problem, recipe, training, random)?;
         let judge = Judge::new(problem, recipe, &held, &mut source)?;
@@ -232,7 +240,8 @@ impl<'a> Run<'a> {
         }
         let error = errors.score();
         if error < self.record.best.error {
-            self.record.best = Best { parameters: download(parameters)?, error, step: steps, lambda: loss.lambda };
+            self.record.best =
+                Best { parameters: download(parameters)?, error, step: steps, lambda: loss.lambda };
         }
         self.record.history.push((steps, self.record.best.error));
         if error < REAL_GAIN * self.record.last_gain.1 {
@@ -277,7 +286,10 @@ impl<'a> Run<'a> {
         self.source.set_lambda(self.record.best.lambda);
         let whole = self.source.sample(size).objective;
         let mut newton = Newton::new(self.best_parameters(), iterations, self.source.random.random());
-        while self.newton_steps < affordable / iterations && clock.seconds() < deadline && !self.problem.is_interrupted() {
+        while self.newton_steps < affordable / iterations
+            && clock.seconds() < deadline
+            && !self.problem.is_interrupted()
+        {
             newton.step(&*whole, &*whole, 1.0);
             let error = self.judge.errors(&newton.parameters())?.score();
             if error >= self.record.best.error {

@@ -149,7 +149,9 @@ impl Search<'_> {
     /// A trial of `steps`, unless the time for trials would run out first.
     fn attempt(&mut self, known: &Outcome, recipe: Recipe, steps: usize) -> Result<Option<Outcome>> {
         let deadline = self.clock.at(TIME_SHARE);
-        if self.problem.is_interrupted() || self.clock.seconds() + steps as f64 * self.seconds_per_step(known, &recipe) > deadline {
+        if self.problem.is_interrupted()
+            || self.clock.seconds() + steps as f64 * self.seconds_per_step(known, &recipe) > deadline
+        {
             return Ok(None);
         }
         let (outcome, reason) =
@@ -205,8 +207,7 @@ impl Search<'_> {
                 }
                 let mut recipe = Recipe { frequency, ..end.recipe.clone() };
                 if let choice @ EncodingChoice::Fourier(_) = recipe.encoder.choice() {
-                    recipe.encoder =
-                        self.problem.encoder(choice, frequency)?;
+                    recipe.encoder = self.problem.encoder(choice, frequency)?;
                 }
                 let Some(outcome) = self.attempt(end, recipe, steps)? else {
                     break;
@@ -230,8 +231,9 @@ impl Search<'_> {
         else {
             return Ok(known);
         };
-        if self.problem.is_interrupted() || self.clock.seconds() + SECONDS_PER_VERTEX * surface.vertices().len() as f64
-            > self.clock.at(TIME_SHARE)
+        if self.problem.is_interrupted()
+            || self.clock.seconds() + SECONDS_PER_VERTEX * surface.vertices().len() as f64
+                > self.clock.at(TIME_SHARE)
         {
             return Ok(known);
         }

@@ -81,7 +81,10 @@ impl<'a> Source<'a> {
     }
 
     pub fn place(&self) -> Place {
-        Place { dealers: self.dealers.each_ref().map(|dealer| dealer.place), random: self.random.get_word_pos() }
+        Place {
+            dealers: self.dealers.each_ref().map(|dealer| dealer.place),
+            random: self.random.get_word_pos(),
+        }
     }
 
     pub fn go_to(&mut self, place: Place) {

@@ -29,7 +29,11 @@ impl<'a> SurfacePenalty<'a> {
 
     /// The term on `count` random vertices, or on all if there are no more.
     pub fn batch(&self, count: usize, outputs: usize, random: &mut dyn Rng, device: &Device) -> SparseTerm {
-        let rows = if count < self.len() { index::sample(random, self.len(), count).into_vec() } else { (0..self.len()).collect() };
+        let rows = if count < self.len() {
+            index::sample(random, self.len(), count).into_vec()
+        } else {
+            (0..self.len()).collect()
+        };
         let (operator, vertices) = SparseOperator::from_rows(&self.matrix, &rows, device);
         let points: Vec<f64> =
             vertices.iter().flat_map(|&vertex| self.surface.vertex_point(vertex).to_array()).collect();

@@ -13,6 +13,7 @@ use burn::backend::{
 use crate::{
     extension::KernelOps,
     fused::contract::{Launch, Pass, Rule},
+    kronecker::Block,
 };
 
 #[derive(Debug)]
@@ -97,6 +98,15 @@ impl<B: KernelOps, C: CheckpointStrategy> KernelOps for Autodiff<B, C> {
             OpsKind::Tracked(node) => node.finish((input, rule), output),
             OpsKind::UnTracked(node) => node.finish(output),
         }
+    }
+
+    /// An optimiser's own work is never differentiated.
+    fn kronecker_solve(
+        vector: FloatTensor<Self>,
+        factors: FloatTensor<Self>,
+        blocks: Vec<Block>,
+    ) -> FloatTensor<Self> {
+        Self::from_inner(B::kronecker_solve(Self::inner(vector), Self::inner(factors), blocks))
     }
 
     fn sparse_product(

@@ -19,6 +19,7 @@ use crate::{
         self,
         contract::{Inputs, Launch, Rule},
     },
+    kronecker::{self, Block},
     sparse,
 };
 
@@ -65,6 +66,13 @@ pub(crate) trait KernelOps: Backend {
     /// One activation's jet rule.
     fn activation(input: FloatTensor<Self>, operand: FloatTensor<Self>, rule: Rule) -> FloatTensor<Self>;
 
+    /// P⁻¹·`vector`, for the factors of these blocks.
+    fn kronecker_solve(
+        vector: FloatTensor<Self>,
+        factors: FloatTensor<Self>,
+        blocks: Vec<Block>,
+    ) -> FloatTensor<Self>;
+
     /// A [packed](sparse::pack) sparse matrix with `rows` rows, times a dense one.
     ///
     /// Only the backward pass reads `transposed`.
@@ -104,6 +112,15 @@ impl KernelOps for Flex {
         FlexTensor::from_data(TensorData::new(result, input.shape()))
     }
 
+    fn kronecker_solve(vector: FlexTensor, factors: FlexTensor, blocks: Vec<Block>) -> FlexTensor {
+        let solution = kronecker::cpu::solve(
+            &blocks,
+            numbers(&vector.to_contiguous()),
+            numbers(&factors.to_contiguous()),
+        );
+        FlexTensor::from_data(TensorData::new(solution, vector.shape()))
+    }
+
     fn sparse_product(dense: FlexTensor, matrix: FlexTensor, _: FlexTensor, rows: usize) -> FlexTensor {
         let width = dense.shape()[1];
         let matrix = matrix.as_slice().expect("a contiguous i32 tensor");
@@ -139,6 +156,16 @@ impl KernelOps for NdArray {
         FloatTensor::<Self>::from_data(Flex::activation(to_flex(input), to_flex(operand), rule).into_data())
     }
 
+    fn kronecker_solve(
+        vector: FloatTensor<Self>,
+        factors: FloatTensor<Self>,
+        blocks: Vec<Block>,
+    ) -> FloatTensor<Self> {
+        FloatTensor::<Self>::from_data(
+            Flex::kronecker_solve(to_flex(vector), to_flex(factors), blocks).into_data(),
+        )
+    }
+
     fn sparse_product(
         dense: FloatTensor<Self>,
         matrix: IntTensor<Self>,
@@ -164,6 +191,14 @@ impl KernelOps for burn_cubecl::CubeBackend {
 
     fn activation(input: FloatTensor<Self>, operand: FloatTensor<Self>, rule: Rule) -> FloatTensor<Self> {
         fused::gpu::activate(rule, &input, &operand)
+    }
+
+    fn kronecker_solve(
+        vector: FloatTensor<Self>,
+        factors: FloatTensor<Self>,
+        blocks: Vec<Block>,
+    ) -> FloatTensor<Self> {
+        kronecker::gpu::solve(&blocks, vector, &factors)
     }
 
     fn sparse_product(

@@ -17,6 +17,7 @@ use burn_ir::{CustomOpIr, HandleContainer, OperationIr, OperationOutput, TensorI
 use crate::{
     extension::KernelOps,
     fused::contract::{Launch, Rule},
+    kronecker::Block,
 };
 
 /// Work that runs when the queue reaches it.
@@ -37,6 +38,24 @@ where
         self.0(handles);
         Ok(())
     }
+}
+
+/// Queues an op of two tensors, whose result has the shape of the first.
+fn defer<B: FusionBackend>(
+    name: &'static str,
+    first: FloatTensor<Fusion<B>>,
+    second: FloatTensor<Fusion<B>>,
+    op: impl Fn(FloatTensor<B>, FloatTensor<B>) -> FloatTensor<B> + Send + Sync + 'static,
+) -> FloatTensor<Fusion<B>> {
+    let client = first.client.clone();
+    let outputs = [TensorIr::uninit(client.create_empty_handle(), first.shape.clone(), DType::F32)];
+    let inputs = [first.into_ir(), second.into_ir()];
+    let description = OperationIr::Custom(CustomOpIr::new(name, &inputs, &outputs));
+    let work = Deferred(move |handles: &mut HandleContainer<B::Handle>| {
+        let [first, second] = inputs.each_ref().map(|input| handles.get_float_tensor::<B>(input));
+        handles.register_float_tensor::<B>(&outputs[0].id, op(first, second));
+    });
+    client.register(StreamId::current(), description, work).output()
 }
 
 impl<B: FusionBackend + KernelOps> KernelOps for Fusion<B> {
@@ -65,15 +84,18 @@ impl<B: FusionBackend + KernelOps> KernelOps for Fusion<B> {
     }
 
     fn activation(input: FloatTensor<Self>, operand: FloatTensor<Self>, rule: Rule) -> FloatTensor<Self> {
-        let client = input.client.clone();
-        let outputs = [TensorIr::uninit(client.create_empty_handle(), input.shape.clone(), DType::F32)];
-        let inputs = [input.into_ir(), operand.into_ir()];
-        let description = OperationIr::Custom(CustomOpIr::new("msino::activation", &inputs, &outputs));
-        let work = Deferred(move |handles: &mut HandleContainer<B::Handle>| {
-            let [input, operand] = inputs.each_ref().map(|input| handles.get_float_tensor::<B>(input));
-            handles.register_float_tensor::<B>(&outputs[0].id, B::activation(input, operand, rule));
-        });
-        client.register(StreamId::current(), description, work).output()
+        defer::<B>("msino::activation", input, operand, move |input, operand| {
+            B::activation(input, operand, rule)
+        })
+    }
+
+    fn kronecker_solve(
+        vector: FloatTensor<Self>,
+        factors: FloatTensor<Self>,
+        blocks: Vec<Block>,
+    ) -> FloatTensor<Self> {
+        let solve = move |vector, factors| B::kronecker_solve(vector, factors, blocks.clone());
+        defer::<B>("msino::kronecker_solve", vector, factors, solve)
     }
 
     fn sparse_product(

@@ -34,6 +34,7 @@ mod fused;
 mod fusion;
 mod geodesic;
 mod jet;
+mod kronecker;
 mod layers;
 #[cfg(feature = "train")]
 mod learner;
@@ -58,7 +59,7 @@ pub use diagnostics::{
     DiagnosticContext, Diagnostics, HessianRange, frobenius_norm, hessian_range, layerwise_norm,
 };
 pub use differences::GeodesicDifferences;
-pub use fused::FusedPasses;
+pub use fused::{FusedPasses, LaunchLimits, Precision};
 pub use geodesic::{GeodesicObjective, geodesic_loss};
 pub use jet::{Channels, Jet};
 pub use layers::{JetLayer, JetNetwork};

@@ -73,6 +73,18 @@ pub struct WeightedTargets {
 }
 
 impl WeightedTargets {
+    /// Changes the value channel so that at these `values` its gradient grows by `adjoints`, and
+    /// returns the loss that it had.
+    pub(crate) fn absorb(&mut self, values: Tensor<3>, adjoints: Tensor<3>) -> Tensor<1> {
+        let weight = 1.0 / values.dims()[1] as f64;
+        let residuals = values.clone() - self.targets.clone().narrow(0, 0, 1);
+        let weighted = residuals.clone() * self.weights.clone().narrow(0, 0, 1);
+        let targets = values - (weighted.clone() + adjoints / 2.0) / weight;
+        self.targets = self.targets.clone().slice_assign(0..1, targets);
+        self.weights = self.weights.clone().slice_fill(0..1, weight);
+        total(weighted * residuals)
+    }
+
     /// The loss of each channel.
     pub fn channel_losses(&self, output: &Jet) -> Tensor<1> {
         channel_sums((output.stack() - self.targets.clone()).square() * self.weights.clone())

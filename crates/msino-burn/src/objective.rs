@@ -119,6 +119,9 @@ pub struct SparseTerm {
     pub targets: Tensor<2>,
     /// `[rows, outputs]`.
     pub weights: Tensor<2>,
+    /// Whether the seeds have values alone, and begin with the samples of the objective's own batch.
+    /// Those are then pulled once, for both terms.
+    pub shares_batch: bool,
 }
 
 impl SparseTerm {
@@ -169,13 +172,29 @@ impl<P: Passes> Objective for SobolevObjective<P> {
     }
 
     fn gradient(&self, parameters: &Tensor<1>) -> (Tensor<1>, Tensor<1>) {
-        let (mut terms, mut gradient) = self.passes.squared_loss(parameters, &self.seeds, &self.labels);
+        let (mut labels, mut value_loss) = (self.labels.clone(), None);
+        let (mut losses, mut pulled) = (Vec::new(), Vec::new());
         for term in &self.sparse_terms {
-            let residuals = term.residuals(&self.passes, parameters);
-            gradient = gradient + self.passes.pull(parameters, &term.seeds, term.adjoints(residuals.clone()));
-            terms = Tensor::cat(vec![terms, term.loss(residuals)], 0);
+            let output = self.passes.forward(parameters, &term.seeds).stack();
+            let residuals = term.combine(output.clone()) - term.targets.clone();
+            let (mut seeds, mut adjoints) = (term.seeds.clone(), term.adjoints(residuals.clone()));
+            losses.push(term.loss(residuals));
+            if term.shares_batch {
+                let (batch, samples) = (labels.targets.dims()[1], adjoints.dims()[1]);
+                let loss = labels.absorb(output.narrow(1, 0, batch), adjoints.clone().narrow(1, 0, batch));
+                value_loss.get_or_insert(loss);
+                if batch == samples {
+                    continue;
+                }
+                let others = |stack: Tensor<3>| stack.narrow(1, batch, samples - batch);
+                (seeds, adjoints) = (seeds.map(others), others(adjoints));
+            }
+            pulled.push(self.passes.pull(parameters, &seeds, adjoints));
         }
-        (terms, gradient)
+        let (terms, gradient) = self.passes.squared_loss(parameters, &self.seeds, &labels);
+        let terms = value_loss.into_iter().fold(terms, |terms, loss| terms.slice_assign(0..1, loss));
+        let terms = losses.into_iter().fold(terms, |terms, loss| Tensor::cat(vec![terms, loss], 0));
+        (terms, pulled.into_iter().fold(gradient, Tensor::add))
     }
 
     fn gauss_newton(&self, parameters: &Tensor<1>, direction: &Tensor<1>) -> Tensor<1> {

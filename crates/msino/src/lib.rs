@@ -41,7 +41,7 @@ pub use field::Field;
 pub use fit::{
     Checkpoint, Event, Fit, Fitter, HeldOut, Metrics, NetworkSummary, StopReason, Summary, Trial, fit,
 };
-pub use msino_burn::{Activation, Diagnostics};
+pub use msino_burn::{Activation, Diagnostics, Precision};
 pub use msino_geometry::{self as geometry, Domain};
 pub use msino_io::{On, Reading, Samples, Table, read_surface, read_table};
 pub use prediction::{Derivatives, Prediction};

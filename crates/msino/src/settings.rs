@@ -1,6 +1,6 @@
 //! What a user may fix about a fit.
 
-use msino_burn::Activation;
+use msino_burn::{Activation, Precision};
 use serde::{Deserialize, Serialize};
 
 use crate::{DeviceChoice, EncodingChoice, Error, Result};
@@ -95,6 +95,8 @@ impl std::str::FromStr for Lambda {
 pub struct Settings {
     /// Where to train.
     pub device: DeviceChoice,
+    /// The arithmetic of training. Validation and prediction are always in `f32`.
+    pub precision: Precision,
     /// The optimiser.
     pub optimizer: OptimizerKind,
     /// The step cap of `metric` and `sgd`.
@@ -144,6 +146,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             device: DeviceChoice::Auto,
+            precision: Precision::F32,
             optimizer: OptimizerKind::Metric,
             cap: Cap::Spectral,
             schedule: Schedule::Auto,

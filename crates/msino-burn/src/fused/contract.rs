@@ -14,7 +14,7 @@
 //! A tensor that the pass does not use is ignored, or comes back with one element. Sums run in an
 //! order that depends on the shapes alone.
 
-use crate::{Activation, Architecture, Channels};
+use crate::{Activation, Architecture, Channels, Precision};
 
 /// What a launch computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,6 +55,7 @@ pub(crate) struct Launch {
     pub architecture: Architecture,
     pub channels: Channels,
     pub pass: Pass,
+    pub precision: Precision,
 }
 
 impl Launch {

@@ -12,11 +12,46 @@ use burn::{
     tensor::{DType, Device, Tensor},
 };
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
     Architecture, Channels, Jet, LayerRecord, Passes, TensorPasses, WeightedTargets,
     extension::{KernelOps, Kernels},
 };
 use contract::{Launch, Pass};
+
+/// The arithmetic of the fused kernels' matrix products.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Precision {
+    /// `f32` throughout.
+    #[default]
+    F32,
+    /// `f16` operands and `f32` sums, on a GPU with cooperative matrices (tensor cores), and `f32`
+    /// elsewhere. Results are good to about 10⁻³.
+    Mixed,
+}
+
+/// The most that one launch may take on. A larger batch is split.
+#[derive(Clone, Copy, Debug)]
+pub struct LaunchLimits {
+    /// The bytes of any one buffer.
+    pub bytes: usize,
+    /// The multiply-adds of its forward pass.
+    pub work: usize,
+}
+
+impl LaunchLimits {
+    /// Half of WebGPU's default binding, and under a second of an integrated GPU. Windows resets a GPU
+    /// that is busy for two.
+    const GPU: Self = Self { bytes: 64 << 20, work: 1 << 31 };
+
+    fn samples(self, launch: Launch) -> usize {
+        let (shape, channels) = (launch.architecture, launch.channels.count());
+        let widest = shape.inputs.max(shape.outputs).max(launch.row_width());
+        ((self.bytes / size_of::<f32>() / widest).min(self.work / shape.parameter_count()) / channels).max(1)
+    }
+}
 
 /// A network's [`Passes`] on the fused kernels.
 ///
@@ -25,12 +60,39 @@ use contract::{Launch, Pass};
 #[derive(Clone, Copy, Debug)]
 pub struct FusedPasses {
     architecture: Architecture,
+    precision: Precision,
+    limits: Option<LaunchLimits>,
 }
 
 impl FusedPasses {
     /// The passes of a network of this shape.
     pub fn new(architecture: Architecture) -> Self {
-        Self { architecture }
+        Self { architecture, precision: Precision::F32, limits: None }
+    }
+
+    /// The same passes in another precision.
+    pub fn with_precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
+    }
+
+    /// Replaces the limits on a launch, which by default suit a small GPU, and are none on the CPU.
+    pub fn with_limits(self, limits: LaunchLimits) -> Self {
+        Self { limits: Some(limits), ..self }
+    }
+
+    /// The precision that jets with these channels get on this device.
+    #[cfg_attr(not(feature = "wgpu"), allow(unused_variables))]
+    pub fn precision(&self, channels: Channels, device: &Device) -> Precision {
+        match Kernels::of(device) {
+            #[cfg(feature = "wgpu")]
+            Kernels::Gpu(cube)
+                if self.is_fused(channels, device)
+                    && gpu::uses_matrices(self.architecture, channels, &cube) =>
+            {
+                self.precision
+            }
+            _ => Precision::F32,
+        }
     }
 
     /// Whether `f32` jets with these channels run on a fused kernel on this device.
@@ -68,14 +130,29 @@ impl FusedPasses {
         if precisions != [DType::F32; 4] || batch == 0 || !self.is_fused(channels, &seeds.device()) {
             return None;
         }
-        let (sums, rows) = Dispatch::network(
-            parameters.clone().into_dispatch(),
-            seeds.into_dispatch(),
-            operand.clone().into_dispatch(),
-            weights.into_dispatch(),
-            Launch { architecture, channels, pass },
-        );
-        Some((Tensor::from_dispatch(sums), Tensor::from_dispatch(rows)))
+        let launch = Launch { architecture, channels, pass, precision: self.precision };
+        let default = (!matches!(Kernels::of(&seeds.device()), Kernels::Cpu)).then_some(LaunchLimits::GPU);
+        let most = self.limits.or(default).map_or(batch, |limits| limits.samples(launch));
+        let size = batch.div_ceil(batch.div_ceil(most));
+        let launches = (0..batch).step_by(size).map(|start| {
+            let (sums, rows) = Dispatch::network(
+                parameters.clone().into_dispatch(),
+                part(&seeds, start, size).into_dispatch(),
+                part(operand, start, size).into_dispatch(),
+                part(&weights, start, size).into_dispatch(),
+                launch,
+            );
+            (Tensor::from_dispatch(sums), Tensor::from_dispatch(rows))
+        });
+        let (mut total, mut rows) = (None::<Tensor<1>>, Vec::<Tensor<3>>::new());
+        for (sums, some_rows) in launches {
+            total = Some(total.into_iter().filter(|_| pass.sums()).fold(sums, Tensor::add));
+            rows.push(some_rows);
+        }
+        Some((
+            total?,
+            if rows.len() > 1 && launch.row_width() > 0 { Tensor::cat(rows, 1) } else { rows.pop()? },
+        ))
     }
 
     fn gradient(&self, sums: Tensor<1>) -> Tensor<1> {
@@ -84,6 +161,14 @@ impl FusedPasses {
 
     fn fallback(&self) -> TensorPasses {
         TensorPasses::new(self.architecture)
+    }
+}
+
+/// Up to `size` samples of a `[channels, batch, _]` tensor, or the whole of a flat one.
+fn part<const D: usize>(tensor: &Tensor<D>, start: usize, size: usize) -> Tensor<D> {
+    match tensor.dims().get(1) {
+        Some(&batch) if size < batch => tensor.clone().narrow(1, start, size.min(batch - start)),
+        _ => tensor.clone(),
     }
 }
 

@@ -83,7 +83,7 @@ impl ModuleOptimizer {
     /// The default method, [`MetricDescent`]. It gives a step's result back at the next call, once
     /// that step's loss has passed the safeguard.
     pub fn metric(batching: Batching) -> Self {
-        Self { rate: batching.rate(), ..Self::new(Method::Metric(batching)) }
+        Self::new(Method::Metric(batching))
     }
 
     /// The paper's method, [`Sgd`]: safe and slow.

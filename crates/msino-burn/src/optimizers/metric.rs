@@ -4,17 +4,16 @@ use burn::{store::RecordError, tensor::Tensor};
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Batching, CustomCap, Optimizer, Progress, SpectralCap, cap::is_lost, kronecker::KroneckerMetric,
-};
+use super::{Batching, CustomCap, Optimizer, Progress, SpectralCap, cap::is_lost};
 use crate::{
-    MetricBlock, Objective, state,
+    MetricBlock, Objective,
+    kronecker::KroneckerMetric,
+    state,
     vectors::{download, total},
 };
 
 /// Steps between refreshes of the metric, which are the only times that the host waits.
 const REFRESH: usize = 10;
-const MOMENTUM: f64 = 0.99;
 /// The momentum grows as k/(k + this) over the k steps since the start or a roll-back.
 const RAMP: f64 = 2.0;
 /// No step, before momentum, is longer than this. G says nothing about larger moves of a network's
@@ -26,8 +25,8 @@ const ALLOWED_RISE: f64 = 4.0;
 const LOSS_MEMORY: f64 = 0.9;
 /// The share of the earlier estimates of G that survives a refresh on minibatches. The steadier
 /// estimate needs only a share of the damping.
-const BLOCK_MEMORY: f64 = 0.7;
-const MINIBATCH_DAMPING: f64 = 0.3;
+const BLOCK_MEMORY: f64 = 0.8;
+const MINIBATCH_DAMPING: f64 = 0.15;
 /// The damping is the loss, plus this.
 const LEAST_DAMPING: f64 = 2e-9;
 /// Beyond this a step no longer moves an `f32`.
@@ -105,7 +104,7 @@ impl MetricDescent {
             cap: None,
             steps_since_refresh: 0,
             age: 0.0,
-            momentum: MOMENTUM,
+            momentum: batching.momentum(),
             losses: Vec::new(),
             latest: None,
             previous_loss: None,
@@ -121,7 +120,7 @@ impl MetricDescent {
         Self { custom_cap: cap, ..self }
     }
 
-    /// Replaces the momentum of 0.99, which is too much for batches of a few dozen samples.
+    /// Replaces the [momentum](Batching::momentum), which is too much for batches of a few dozen samples.
     pub fn with_momentum(self, momentum: f64) -> Self {
         Self { momentum, ..self }
     }

@@ -2,7 +2,6 @@
 
 mod adam;
 mod cap;
-mod kronecker;
 mod metric;
 mod newton;
 mod sgd;
@@ -30,9 +29,9 @@ pub enum Batching {
 }
 
 impl Batching {
-    /// The share of the largest step to take. A minibatch's noise needs a shorter one than the cap allows.
-    pub fn rate(self) -> f64 {
-        if self == Self::Full { 1.0 } else { 0.5 }
+    /// A full batch drops its momentum whenever the loss rises, so it can afford far more.
+    pub fn momentum(self) -> f64 {
+        if self == Self::Full { 0.998 } else { 0.97 }
     }
 }
 

@@ -4,9 +4,11 @@ use burn::{store::RecordError, tensor::Tensor};
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use serde::{Deserialize, Serialize};
 
-use super::{Optimizer, Progress, kronecker::KroneckerMetric};
+use super::{Optimizer, Progress};
 use crate::{
-    Objective, state,
+    Objective,
+    kronecker::KroneckerMetric,
+    state,
     vectors::{dot, download},
 };
 

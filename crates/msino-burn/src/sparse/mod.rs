@@ -106,6 +106,17 @@ impl SparseOperator {
         Self::from_compressed(Compressed::from_rows(rows), matrix.columns(), device)
     }
 
+    /// The matrix with each column j moved to `places[j]`, among `columns` in all.
+    ///
+    /// # Panics
+    ///
+    /// If a column has no place, or one that is not below `columns`.
+    pub fn with_columns(matrix: &SparseMatrix, places: &[usize], columns: usize, device: &Device) -> Self {
+        let moved = |(column, value): (u32, f32)| (places[column as usize] as u32, value);
+        let rows = (0..matrix.rows()).map(|row| entries(matrix, row).map(moved));
+        Self::from_compressed(Compressed::from_rows(rows), columns, device)
+    }
+
     /// A minibatch of rows, with only the columns that they touch.
     ///
     /// Also returns those columns, in ascending order; [`apply`](Self::apply) takes one row of

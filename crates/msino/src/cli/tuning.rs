@@ -7,8 +7,11 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use msino::{Activation, Cap, EncodingChoice, Lambda, OptimizerKind, Schedule, Settings};
-use serde::{Deserialize, de::IntoDeserializer};
+use msino::{Activation, Cap, EncodingChoice, Lambda, OptimizerKind, Precision, Schedule, Settings};
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, IntoDeserializer},
+};
 
 use super::data_options::DataOptions;
 
@@ -24,8 +27,9 @@ impl FromStr for Auto {
     }
 }
 
-fn activation(name: &str) -> Result<Activation, serde::de::value::Error> {
-    Activation::deserialize(name.into_deserializer())
+/// The variant of this name.
+pub fn named<T: DeserializeOwned>(name: &str) -> Result<T, serde::de::value::Error> {
+    T::deserialize(name.into_deserializer())
 }
 
 #[derive(clap::Args)]
@@ -43,6 +47,9 @@ pub struct Tuning {
     /// Read settings from a TOML file, or from a run's summary.json to repeat it. Flags win
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// mixed trains on tensor cores, to about three digits [default: f32]
+    #[arg(long, value_name = "f32|mixed", value_parser = named::<Precision>)]
+    precision: Option<Precision>,
     /// The optimiser [default: metric]
     #[arg(long)]
     optimizer: Option<OptimizerKind>,
@@ -65,7 +72,7 @@ pub struct Tuning {
     #[arg(long)]
     depth: Option<usize>,
     /// sine, tanh, silu or softplus [default: sine]
-    #[arg(long, value_parser = activation)]
+    #[arg(long, value_parser = named::<Activation>)]
     activation: Option<Activation>,
     /// The first layer's frequency, per radius of the data
     #[arg(long)]
@@ -118,6 +125,7 @@ impl Tuning {
             max_time: self.max_time.or(base.max_time),
             max_steps: self.max_steps.or(base.max_steps),
             seed: self.seed.unwrap_or(base.seed),
+            precision: self.precision.unwrap_or(base.precision),
             optimizer: self.optimizer.unwrap_or(base.optimizer),
             cap: self.cap.unwrap_or(base.cap),
             schedule: self.schedule.unwrap_or(base.schedule),

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use burn::tensor::Device;
-use msino_burn::{Channels, FusedPasses, Jet, SobolevLabels, SobolevLoss, SobolevObjective};
+use burn::tensor::{Device, Int, Tensor, TensorData};
+use msino_burn::{Channels, FusedPasses, Jet, SobolevLabels, SobolevLoss, SobolevObjective, WeightedTargets};
 use rand::{SeedableRng, rngs::ChaCha8Rng, seq::SliceRandom};
 use rayon::prelude::*;
 
@@ -13,8 +13,9 @@ use crate::{
     inputs::{Basis, Inputs},
 };
 
-/// Seeds are kept if they hold at most this many numbers (64 MiB), and else made for each batch.
-const MOST_KEPT: usize = 1 << 24;
+/// Samples stay on the device if their seeds hold at most this many numbers (32 MiB). More are streamed,
+/// a batch at a time.
+const MOST_KEPT: usize = 1 << 23;
 
 pub(super) type BatchObjective = SobolevObjective<FusedPasses>;
 
@@ -23,8 +24,8 @@ pub(super) struct Seeded<'a> {
     labelled: &'a Labelled<'a>,
     inputs: Inputs,
     channels: Channels,
-    /// `[rows, channels, width]`.
-    kept: Option<Vec<f32>>,
+    /// All samples, with the loss that they are weighted for.
+    kept: Option<(SobolevLoss, (Jet, WeightedTargets))>,
     /// Gradient labels in place of the samples' own.
     pub gradients: Option<Vec<f32>>,
 }
@@ -46,19 +47,19 @@ fn gather(
 }
 
 impl<'a> Seeded<'a> {
-    /// Makes seeds only as they are asked for.
-    pub fn lazy(labelled: &'a Labelled<'a>, inputs: Inputs, channels: Channels) -> Self {
+    pub fn new(labelled: &'a Labelled<'a>, inputs: Inputs, channels: Channels) -> Self {
         Self { labelled, inputs, channels, kept: None, gradients: None }
     }
 
-    /// Makes all seeds now, unless they are too many to keep.
-    pub fn new(labelled: &'a Labelled<'a>, inputs: Inputs, channels: Channels) -> Self {
-        let (count, width) = (labelled.len(), inputs.width());
-        let mut seeded = Self::lazy(labelled, inputs, channels);
-        if count * channels.count() * width <= MOST_KEPT {
-            seeded.kept = Some(seeded.make_seeds(&(0..count).collect::<Vec<_>>()));
+    /// Puts all samples on the device for batches of this loss, unless they are too many.
+    pub fn keep(&mut self, loss: SobolevLoss, device: &Device) {
+        let (count, width) =
+            (self.labelled.len(), self.inputs.width().max(self.labelled.samples.names.len()));
+        if count * self.channels.count() * width <= MOST_KEPT
+            && self.kept.as_ref().is_none_or(|kept| kept.0 != loss)
+        {
+            self.kept = Some((loss, self.upload(&Vec::from_iter(0..count), loss, device)));
         }
-        seeded
     }
 
     fn make_seeds(&self, rows: &[usize]) -> Vec<f32> {
@@ -83,13 +84,26 @@ impl<'a> Seeded<'a> {
         loss: SobolevLoss,
         device: &Device,
     ) -> BatchObjective {
+        let (seeds, labels) = match self.kept.as_ref().filter(|kept| kept.0 == loss) {
+            None => self.upload(rows, loss, device),
+            Some((_, (seeds, labels))) => {
+                let indices = TensorData::new(rows.iter().map(|&row| row as i32).collect(), [rows.len()]);
+                let indices = Tensor::<1, Int>::from_data(indices, device);
+                let pick = |stack: Tensor<3>| stack.select(1, indices.clone());
+                let weights = pick(labels.weights.clone()) * (self.labelled.len() as f64 / rows.len() as f64);
+                (
+                    Jet::new(pick(seeds.stack()), self.channels),
+                    WeightedTargets { targets: pick(labels.targets.clone()), weights },
+                )
+            }
+        };
+        SobolevObjective { passes, seeds, labels, sparse_terms: Vec::new() }
+    }
+
+    fn upload(&self, rows: &[usize], loss: SobolevLoss, device: &Device) -> (Jet, WeightedTargets) {
         let (count, channels, width) = (rows.len(), self.channels.count(), self.inputs.width());
         let (labelled, picked) = (self.labelled, rows.iter().copied());
         let outputs = labelled.samples.names.len();
-        let seeds = match &self.kept {
-            Some(kept) => gather(kept, channels, width, picked.clone()),
-            None => gather(&self.make_seeds(rows), channels, width, 0..count),
-        };
         let mut labels = SobolevLabels::new(upload(
             gather(&labelled.values, 1, outputs, picked.clone()),
             [count, outputs],
@@ -112,12 +126,10 @@ impl<'a> Seeded<'a> {
                 device,
             ));
         }
-        SobolevObjective {
-            passes,
-            seeds: Jet::new(upload(seeds, [channels, count, width], device), self.channels),
-            labels: loss.targets(&labels, self.channels),
-            sparse_terms: Vec::new(),
-        }
+        (
+            Jet::from_samples(&self.make_seeds(rows), width, self.channels, device),
+            loss.targets(&labels, self.channels),
+        )
     }
 }
 

@@ -57,7 +57,7 @@ impl Judge {
         let channels =
             Channels::gradient(if labelled.gradients.is_some() { problem.domain().dimension() } else { 0 });
         let (seeded, passes) = (
-            Seeded::lazy(labelled, problem.inputs(recipe), channels),
+            Seeded::new(labelled, problem.inputs(recipe), channels),
             FusedPasses::new(problem.architecture(recipe)),
         );
         let (mut chunks, mut total_weights) = (Vec::new(), [0.0; 2]);
@@ -106,7 +106,7 @@ impl Judge {
     pub fn roughness(problem: &Problem, recipe: &Recipe, parameters: &[f32]) -> Result<f64> {
         let parameters = &upload(parameters.to_vec(), [parameters.len()], &problem.device);
         let (rows, passes) = (problem.folds.rows(), FusedPasses::new(problem.architecture(recipe)));
-        let seeded = Seeded::lazy(
+        let seeded = Seeded::new(
             problem.labelled,
             problem.inputs(recipe),
             Channels::all(problem.domain().dimension()),

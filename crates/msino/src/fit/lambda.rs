@@ -57,8 +57,8 @@ impl LambdaRule {
                 if matches!(judge, Judge::Validation { .. }) && !problem.labelled.has_constant_values() =>
             {
                 Self::Noise {
-                    balanced: problem.balancing_weight(&problem.labelled.gradients),
-                    dimension: problem.channels(recipe).tangents as f64,
+                    balanced: problem.gradient_weight(),
+                    dimension: problem.channels(recipe).tangents.min(2) as f64,
                     batching,
                     floor: None,
                     history: Vec::new(),

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{Cap, OptimizerKind};
 
-/// Momentum multiplies a minibatch's noise, so it stays below 1 − this/(the batch's rows), within 0.9 to 0.99.
+/// Momentum multiplies a minibatch's noise, so it stays below 1 − this/(the batch's rows), or else 0.9.
 const MOMENTUM_ROWS: f64 = 16.0;
 const ADAM_WARM_UP: f64 = 40.0;
 /// Conjugate gradients in a Newton step.
@@ -44,7 +44,7 @@ pub(super) fn build(
     let cap = custom_cap(problem, recipe, source);
     let rows = (source.batch_size() * source.rows_per_sample) as f64;
     let damping = if source.is_full_batch() { 0.0 } else { MOMENTUM_ROWS / rows };
-    let momentum = 1.0 - damping.clamp(0.01, 0.1);
+    let momentum = source.batching().momentum().min(1.0 - damping.min(0.1));
     match problem.settings.optimizer {
         OptimizerKind::Metric => {
             Box::new(MetricDescent::new(start, source.batching(), seed).with_cap(cap).with_momentum(momentum))
@@ -56,9 +56,9 @@ pub(super) fn build(
 }
 
 /// The share of its largest step that the optimiser takes, before any decay.
-pub(super) fn peak_rate(kind: OptimizerKind, source: &Source, step: usize) -> f64 {
+pub(super) fn peak_rate(kind: OptimizerKind, step: usize) -> f64 {
     match kind {
         OptimizerKind::Adam => ((step + 1) as f64 / ADAM_WARM_UP).min(1.0),
-        _ => source.batching().rate(),
+        _ => 1.0,
     }
 }

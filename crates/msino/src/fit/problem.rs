@@ -113,6 +113,11 @@ impl Problem<'_> {
         self.labelled.energy(labels).map_or(0.0, |energy| energy.max(1e-2).recip())
     }
 
+    /// The same for gradients, which in more dimensions than two say that much more about the field.
+    pub fn gradient_weight(&self) -> f64 {
+        self.balancing_weight(&self.labelled.gradients) * (self.domain().dimension() as f64 / 2.0).max(1.0)
+    }
+
     pub fn hessian_weight(&self) -> f64 {
         SECOND_DERIVATIVE_SHARE * self.balancing_weight(&self.labelled.hessians)
     }
@@ -130,10 +135,7 @@ impl Problem<'_> {
             frequency,
             encoder: self.encoder(settings.encoding.unwrap_or(EncodingChoice::None), frequency)?,
             loss: SobolevLoss {
-                lambda: lambda.map_or_else(
-                    || self.balancing_weight(&labelled.gradients),
-                    |lambda| lambda / length.powi(2),
-                ),
+                lambda: lambda.map_or_else(|| self.gradient_weight(), |lambda| lambda / length.powi(2)),
                 beta: settings.beta.map_or_else(labelled_beta, |beta| beta / length.powi(4)),
             },
             batch: labelled.len().min(MOST_BATCH),

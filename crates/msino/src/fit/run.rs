@@ -208,7 +208,7 @@ impl<'a> Run<'a> {
 
     fn step(&mut self, budget: &Budget) {
         let settings = self.problem.settings;
-        let peak = optimizer::peak_rate(settings.optimizer, &self.source, self.record.steps);
+        let peak = optimizer::peak_rate(settings.optimizer, self.record.steps);
         let batch = self.source.next_batch();
         let is_capped = matches!(settings.optimizer, OptimizerKind::Metric | OptimizerKind::Sgd);
         let sample = is_capped.then(|| self.source.cap_sample()).flatten().unwrap_or_else(|| batch.clone());
@@ -284,6 +284,7 @@ impl<'a> Run<'a> {
             return Ok(());
         }
         self.source.set_lambda(self.record.best.lambda);
+        self.source.use_full_precision();
         let whole = self.source.sample(size).objective;
         let mut newton = Newton::new(self.best_parameters(), iterations, self.source.random.random());
         while self.newton_steps < affordable / iterations
@@ -315,6 +316,7 @@ impl<'a> Run<'a> {
 
     /// The paper's quantities at the best weights.
     pub fn diagnostics(&mut self) -> Diagnostics {
+        self.source.use_full_precision();
         let batch = self.source.sample(DIAGNOSTIC_ROWS.div_ceil(self.source.rows_per_sample));
         let count = if self.source.is_full_batch() { 0 } else { 4 };
         let minibatches: Vec<_> = (0..count).map(|_| self.source.next_batch()).collect();

@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use msino_burn::{Batching, Channels, FusedPasses, GeodesicObjective, Jet, Objective, SobolevLoss};
+use msino_burn::{
+    Batching, Channels, FusedPasses, GeodesicObjective, Jet, Objective, Precision, SobolevLoss,
+};
 use msino_geometry::Domain;
 use rand::{RngExt, rngs::ChaCha8Rng};
 use serde::{Deserialize, Serialize};
@@ -58,11 +60,12 @@ impl<'a> Source<'a> {
         let (inputs, channels) = (|| problem.inputs(recipe), problem.channels(recipe));
         let mut seeded = Seeded::new(problem.labelled, inputs(), channels);
         seeded.gradients = problem.labelled.derived_gradients(&rows);
+        seeded.keep(recipe.loss, &problem.device);
         let rows = Rc::<[usize]>::from(rows);
         Ok(Self {
             problem,
             loss: recipe.loss,
-            passes: FusedPasses::new(problem.architecture(recipe)),
+            passes: FusedPasses::new(problem.architecture(recipe)).with_precision(problem.settings.precision),
             seeded,
             penalty: match problem.domain() {
                 Domain::Surface(surface) if problem.has_surface_penalty(recipe) => {
@@ -115,6 +118,11 @@ impl<'a> Source<'a> {
 
     pub fn set_lambda(&mut self, lambda: f64) {
         (self.loss.lambda, self.whole) = (lambda, None);
+        self.seeded.keep(self.loss, &self.problem.device);
+    }
+
+    pub fn use_full_precision(&mut self) {
+        (self.passes, self.whole) = (self.passes.with_precision(Precision::F32), None);
     }
 
     /// The batch of the next step.
@@ -139,9 +147,10 @@ impl<'a> Source<'a> {
         let (device, outputs) = (&self.problem.device, self.problem.outputs.len());
         let rows = self.dealers[dealer].deal(count);
         let mut objective = self.seeded.objective(rows, self.passes, self.loss, device);
-        objective.sparse_terms.extend(
-            self.penalty.as_ref().map(|penalty| penalty.batch(count, outputs, &mut self.random, device)),
-        );
+        objective.sparse_terms.extend(self.penalty.as_ref().map(|penalty| match count < penalty.len() {
+            true => penalty.batch(count, outputs, &mut self.random, device),
+            false => penalty.whole(self.problem.labelled, rows, device),
+        }));
         objective.sparse_terms.extend(self.hessians.as_ref().map(|hessians| hessians.batch(rows, device)));
         Batch {
             seeds: objective.seeds.clone(),

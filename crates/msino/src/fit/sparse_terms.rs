@@ -2,7 +2,7 @@
 
 use burn::tensor::{Device, Tensor};
 use msino_burn::{Channels, Jet, LaplacianRegularizer, SparseOperator, SparseTerm};
-use msino_geometry::{Embedding, SparseMatrix, Surface};
+use msino_geometry::{Embedding, SparseMatrix, Surface, SurfacePoint};
 use rand::{Rng, seq::index};
 
 use super::labelled::Labelled;
@@ -27,22 +27,53 @@ impl<'a> SurfacePenalty<'a> {
         self.matrix.rows()
     }
 
-    /// The term on `count` random vertices, or on all if there are no more.
+    /// The term on `count` random vertices, which are fewer than all.
     pub fn batch(&self, count: usize, outputs: usize, random: &mut dyn Rng, device: &Device) -> SparseTerm {
-        let rows = if count < self.len() {
-            index::sample(random, self.len(), count).into_vec()
-        } else {
-            (0..self.len()).collect()
-        };
+        let rows = index::sample(random, self.len(), count).into_vec();
         let (operator, vertices) = SparseOperator::from_rows(&self.matrix, &rows, device);
-        let points: Vec<f64> =
-            vertices.iter().flat_map(|&vertex| self.surface.vertex_point(vertex).to_array()).collect();
+        self.term(operator, Vec::new(), vertices, outputs, device)
+    }
+
+    /// The term on all vertices, beside a batch of these `rows`. Where they are mostly vertices, it shares them.
+    pub fn whole(&self, labelled: &Labelled, rows: &[usize], device: &Device) -> SparseTerm {
+        let mut columns = vec![None; self.matrix.columns()];
+        for (column, &row) in rows.iter().enumerate() {
+            let point = SurfacePoint::from_slice(labelled.point(row));
+            if let Some(corner) = point.weights.iter().position(|&weight| weight == 1.0) {
+                columns[point.vertices[corner] as usize] = Some(column);
+            }
+        }
+        let is_shared = 2 * columns.iter().flatten().count() > rows.len();
+        let shared = if is_shared { rows } else { &[] };
+        let others: Vec<usize> =
+            (0..columns.len()).filter(|&vertex| !is_shared || columns[vertex].is_none()).collect();
+        (shared.len()..).zip(&others).for_each(|(column, &vertex)| columns[vertex] = Some(column));
+
+        let columns: Vec<usize> = columns.into_iter().flatten().collect();
+        let operator =
+            SparseOperator::with_columns(&self.matrix, &columns, shared.len() + others.len(), device);
+        let points = shared.iter().flat_map(|&row| labelled.point(row)).copied().collect();
+        self.term(operator, points, others, labelled.samples.names.len(), device)
+    }
+
+    /// The operator's columns are the batch's own `points`, if it shares them, and then these `vertices`.
+    fn term(
+        &self,
+        operator: SparseOperator,
+        mut points: Vec<f64>,
+        vertices: Vec<usize>,
+        outputs: usize,
+        device: &Device,
+    ) -> SparseTerm {
+        let (shares_batch, rows) = (!points.is_empty(), operator.dims()[0]);
+        points.extend(vertices.into_iter().flat_map(|vertex| self.surface.vertex_point(vertex).to_array()));
         let seeds = self.inputs.in_frame(&points, Channels::VALUE);
         SparseTerm {
             seeds: Jet::from_samples(&seeds, self.inputs.width(), Channels::VALUE, device),
             operator,
-            targets: Tensor::zeros([rows.len(), outputs], device),
-            weights: Tensor::full([rows.len(), outputs], self.len() as f64 / rows.len() as f64, device),
+            targets: Tensor::zeros([rows, outputs], device),
+            weights: Tensor::full([rows, outputs], self.len() as f64 / rows as f64, device),
+            shares_batch,
         }
     }
 }

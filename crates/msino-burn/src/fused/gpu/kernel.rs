@@ -4,12 +4,12 @@ use cubecl::prelude::*;
 
 use super::{
     activate::{self, Hidden},
+    matrix,
     plan::{SLOTS, Tiling},
-    tile::{add_gradient, multiply, read, sample, share, write, zeros},
+    tile::{self, read, sample, write, zeros},
 };
 use crate::{
     Architecture,
-    architecture::Layer,
     fused::contract::{Launch, Pass},
 };
 
@@ -21,10 +21,6 @@ fn hidden(launch: Launch, index: usize) -> Hidden {
     }
 }
 
-fn transposed_layer(layer: Layer) -> Layer {
-    Layer { inputs: layer.outputs, outputs: layer.inputs, ..layer }
-}
-
 #[cube]
 fn copy(to: &mut Array<f32>, from: &Array<f32>, #[comptime] start: usize, #[comptime] length: usize) {
     #[unroll]
@@ -33,12 +29,67 @@ fn copy(to: &mut Array<f32>, from: &Array<f32>, #[comptime] start: usize, #[comp
     }
 }
 
+/// Puts a jet in a shared tile, and returns the unit that the tile is in.
+#[cube]
+fn share<E: Float>(
+    tile: &mut Shared<[E]>,
+    scratch: &mut Shared<[f32]>,
+    jet: &Array<f32>,
+    #[comptime] tiling: Tiling,
+) -> f32 {
+    let mut unit = 1.0f32;
+    if comptime!(tiling.matrix.is_some()) {
+        unit = matrix::share::<E>(tile, scratch, jet, tiling);
+    } else {
+        tile::share::<E>(tile, jet, 1.0f32, tiling);
+    }
+    unit
+}
+
+/// The matrix of a layer that a tile is multiplied by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Factor {
+    Weights,
+    Direction,
+    Transposed,
+}
+
+/// Adds `tile` times a factor of layer `index` to `jet`. `flat` is the parameters or the direction.
+#[cube]
+#[allow(clippy::too_many_arguments)]
+fn multiply<E: Float>(
+    jet: &mut Array<f32>,
+    tile: &Shared<[E]>,
+    unit: f32,
+    scratch: &mut Shared<[f32]>,
+    flat: &[f32],
+    prepared: &[E],
+    #[comptime] factor: Factor,
+    #[comptime] index: usize,
+    #[comptime] tiling: Tiling,
+) {
+    let (layer, is_transposed) =
+        (comptime!(tiling.shape.layer(index)), comptime!(factor == Factor::Transposed));
+    if comptime!(tiling.matrix.is_none() && is_transposed) {
+        tile::multiply::<E, E>(jet, tile, prepared, comptime!(layer.transposed()), tiling);
+    } else if comptime!(tiling.matrix.is_none()) {
+        tile::multiply::<E, f32>(jet, tile, flat, layer, tiling);
+    } else if comptime!(index == 0 && !is_transposed) {
+        tile::multiply::<f32, f32>(jet, &*scratch, flat, layer, tiling);
+    } else {
+        let source = comptime!(usize::from(factor == Factor::Direction));
+        matrix::multiply::<E>(jet, tile, unit, scratch, prepared, source, index, is_transposed, tiling);
+    }
+}
+
+/// The shared tiles hold `E`. So does `prepared`: the transposed weights, or else the packed ones.
+///
 /// Each workgroup takes every `CUBE_COUNT`th tile, and keeps its own row of `partial_sums`.
 #[cube(launch_unchecked)]
 #[allow(clippy::too_many_arguments)]
-pub(super) fn network(
+pub(super) fn network<E: Float>(
     parameters: &[f32],
-    transposed: &[f32],
+    prepared: &[E],
     seeds: &[f32],
     operand: &[f32],
     weights: &[f32],
@@ -52,14 +103,26 @@ pub(super) fn network(
     let pass = comptime!(launch.pass);
     let channels = comptime!(launch.channels.count());
     let registers = comptime!(tiling.registers());
-    let threads = comptime!(tiling.threads());
+    let threads = comptime!(tiling.threads);
     let row_width = comptime!(launch.row_width());
     let parameter_count = comptime!(shape.parameter_count());
     let sums_start = CUBE_POS * comptime!(parameter_count + channels);
 
     // A layer's input, and beside it that input's change or the layer's adjoint.
-    let mut inputs = Shared::<[f32]>::new_slice(comptime!(tiling.rows() * tiling.stride));
-    let mut carried = Shared::<[f32]>::new_slice(comptime!(tiling.rows() * tiling.stride));
+    let (length, has_matrices) = (comptime!(tiling.length()), comptime!(tiling.matrix.is_some()));
+    let mut inputs = Shared::<[E]>::new_aligned_slice(length, comptime!(if has_matrices { 16 } else { 4 }));
+    let mut carried = Shared::<[E]>::new_aligned_slice(length, comptime!(if has_matrices { 16 } else { 4 }));
+    let mut scratch = Shared::<[f32]>::new_aligned_slice(
+        comptime!(if has_matrices { length } else { 1 }),
+        comptime!(if has_matrices { 16 } else { 4 }),
+    );
+    let (mut inputs_unit, mut carried_unit) = (1.0f32, 1.0f32);
+    if has_matrices {
+        for index in range_stepped(UNIT_POS as usize, length, threads) {
+            inputs[index] = E::cast_from(0.0f32);
+            carried[index] = E::cast_from(0.0f32);
+        }
+    }
     let mut linear = Array::<f32>::new(comptime!(shape.depth.max(1) * registers));
     let mut losses = zeros(channels);
 
@@ -71,9 +134,15 @@ pub(super) fn network(
     }
 
     for first in range_stepped(CUBE_POS * tiling.samples, batch, CUBE_COUNT * tiling.samples) {
-        let row = first + sample(tiling);
+        let row = select(sample(tiling) < tiling.samples, first + sample(tiling), batch);
         let mut adjoint = zeros(registers);
-        share(&mut inputs, &read(seeds, row, batch, shape.inputs, tiling), tiling);
+        let seed = read(seeds, row, batch, shape.inputs, tiling);
+        // The first layer stays in f32, since rounding the coordinates would move the points.
+        if has_matrices {
+            tile::share::<f32>(&mut scratch, &seed, 1.0f32, tiling);
+        } else {
+            tile::share::<E>(&mut inputs, &seed, 1.0f32, tiling);
+        }
 
         #[unroll]
         for index in 0..comptime!(shape.depth + 1) {
@@ -81,11 +150,43 @@ pub(super) fn network(
             let mut output = zeros(registers);
             let mut change = zeros(registers);
             sync_cube();
-            multiply(&mut output, &inputs, parameters, layer, true, tiling);
+            multiply::<E>(
+                &mut output,
+                &inputs,
+                inputs_unit,
+                &mut scratch,
+                parameters,
+                prepared,
+                Factor::Weights,
+                index,
+                tiling,
+            );
+            tile::add_bias(&mut output, parameters, layer, tiling);
             if comptime!(pass.pushes()) {
-                multiply(&mut change, &inputs, operand, layer, true, tiling);
+                multiply::<E>(
+                    &mut change,
+                    &inputs,
+                    inputs_unit,
+                    &mut scratch,
+                    operand,
+                    prepared,
+                    Factor::Direction,
+                    index,
+                    tiling,
+                );
+                tile::add_bias(&mut change, operand, layer, tiling);
                 if comptime!(index > 0) {
-                    multiply(&mut change, &carried, parameters, layer, false, tiling);
+                    multiply::<E>(
+                        &mut change,
+                        &carried,
+                        carried_unit,
+                        &mut scratch,
+                        parameters,
+                        prepared,
+                        Factor::Weights,
+                        index,
+                        tiling,
+                    );
                 }
             }
             sync_cube();
@@ -93,10 +194,11 @@ pub(super) fn network(
             if comptime!(index < shape.depth) {
                 let this = comptime!(hidden(launch, index));
                 copy(&mut linear, &output, this.start, registers);
-                share(&mut inputs, &activate::forward(&linear, this), tiling);
+                inputs_unit =
+                    share::<E>(&mut inputs, &mut scratch, &activate::forward(&linear, this), tiling);
                 if comptime!(pass.pushes()) {
                     activate::push(&mut change, &linear, this);
-                    share(&mut carried, &change, tiling);
+                    carried_unit = share::<E>(&mut carried, &mut scratch, &change, tiling);
                 }
             } else if comptime!(pass == Pass::Forward) {
                 write(rows, &output, row, batch, 0usize, row_width, row_width, tiling);
@@ -133,8 +235,8 @@ pub(super) fn network(
                 } else {
                     activate::forward(&linear, comptime!(hidden(launch, index - 1)))
                 };
-                share(&mut inputs, &input, tiling);
-                share(&mut carried, &adjoint, tiling);
+                inputs_unit = share::<E>(&mut inputs, &mut scratch, &input, tiling);
+                carried_unit = share::<E>(&mut carried, &mut scratch, &adjoint, tiling);
                 sync_cube();
 
                 if comptime!(pass == Pass::Record) {
@@ -142,16 +244,41 @@ pub(super) fn network(
                     write(rows, &input, row, batch, layer.record_offset, layer.inputs, row_width, tiling);
                     write(rows, &adjoint, row, batch, middle, layer.outputs, row_width, tiling);
                 } else {
-                    add_gradient(partial_sums, sums_start, &inputs, &carried, layer, tiling);
+                    tile::add_bias_gradient::<E>(
+                        partial_sums,
+                        sums_start,
+                        &carried,
+                        carried_unit,
+                        layer,
+                        tiling,
+                    );
+                    if has_matrices {
+                        let units = (inputs_unit, carried_unit);
+                        matrix::add_gradient::<E>(
+                            partial_sums,
+                            sums_start,
+                            &inputs,
+                            &carried,
+                            units,
+                            &mut scratch,
+                            layer,
+                            tiling,
+                        );
+                    } else {
+                        tile::add_gradient::<E>(partial_sums, sums_start, &inputs, &carried, layer, tiling);
+                    }
                 }
                 if comptime!(index > 0 || pass == Pass::PullToSeeds) {
                     let mut before = zeros(registers);
-                    multiply(
+                    multiply::<E>(
                         &mut before,
                         &carried,
-                        transposed,
-                        comptime!(transposed_layer(layer)),
-                        false,
+                        carried_unit,
+                        &mut scratch,
+                        parameters,
+                        prepared,
+                        Factor::Transposed,
+                        index,
                         tiling,
                     );
                     if comptime!(index > 0) {
@@ -166,19 +293,36 @@ pub(super) fn network(
         }
     }
 
-    if comptime!(pass.sums()) {
+    if comptime!(pass.sums() && has_matrices) {
+        add_losses::<f32>(partial_sums, sums_start + parameter_count, &losses, &mut scratch, tiling);
+    } else if comptime!(pass.sums()) {
+        add_losses::<E>(partial_sums, sums_start + parameter_count, &losses, &mut inputs, tiling);
+    }
+}
+
+/// Writes each channel's sum of the threads' losses, by way of an `f32` tile.
+#[cube]
+fn add_losses<F: Float>(
+    sums: &mut [f32],
+    start: usize,
+    losses: &Array<f32>,
+    tile: &mut Shared<[F]>,
+    #[comptime] tiling: Tiling,
+) {
+    let (channels, busy) = (comptime!(tiling.channels.count()), comptime!(tiling.samples * tiling.lanes));
+    if (UNIT_POS as usize) < busy {
         #[unroll]
         for channel in 0..channels {
-            inputs[channel * threads + UNIT_POS as usize] = losses[channel];
+            tile[channel * busy + UNIT_POS as usize] = F::cast_from(losses[channel]);
         }
-        sync_cube();
-        for channel in range_stepped(UNIT_POS as usize, channels, threads) {
-            let mut loss = 0.0f32;
-            for thread in 0..threads {
-                loss += inputs[channel * threads + thread];
-            }
-            partial_sums[sums_start + parameter_count + channel] = loss;
+    }
+    sync_cube();
+    for channel in range_stepped(UNIT_POS as usize, channels, tiling.threads) {
+        let mut loss = 0.0f32;
+        for thread in 0..busy {
+            loss += f32::cast_from(tile[channel * busy + thread]);
         }
+        sums[start + channel] = loss;
     }
 }
 

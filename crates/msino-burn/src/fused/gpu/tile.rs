@@ -75,76 +75,96 @@ pub(super) fn write(
     }
 }
 
-/// Puts a thread's part of a jet in a shared tile.
+/// Puts a thread's part of a jet, times `factor`, in a shared tile.
 #[cube]
-pub(super) fn share(tile: &mut Shared<[f32]>, jet: &Array<f32>, #[comptime] tiling: Tiling) {
-    #[unroll]
-    for channel in 0..comptime!(tiling.channels.count()) {
-        let start = (channel * tiling.samples + sample(tiling)) * tiling.stride;
+pub(super) fn share<E: Float>(
+    tile: &mut Shared<[E]>,
+    jet: &Array<f32>,
+    factor: f32,
+    #[comptime] tiling: Tiling,
+) {
+    if sample(tiling) < tiling.samples {
         #[unroll]
-        for slot in 0..SLOTS {
-            tile[start + column(slot, tiling)] = jet[channel * SLOTS + slot];
+        for channel in 0..comptime!(tiling.channels.count()) {
+            let start = (channel * tiling.samples + sample(tiling)) * tiling.stride;
+            #[unroll]
+            for slot in 0..SLOTS {
+                tile[start + column(slot, tiling)] = E::cast_from(jet[channel * SLOTS + slot] * factor);
+            }
         }
     }
 }
 
-/// Adds `tile` times a layer's weights to `jet`, with the bias if asked.
-///
-/// Slots past the layer's edge repeat its last column; nothing reads them.
+/// Where a thread's columns start in a layer's matrix. Slots past its edge repeat its last column.
 #[cube]
-pub(super) fn multiply(
-    jet: &mut Array<f32>,
-    tile: &Shared<[f32]>,
-    matrices: &[f32],
-    #[comptime] layer: Layer,
-    #[comptime] bias: bool,
-    #[comptime] tiling: Tiling,
-) {
+fn column_starts(#[comptime] layer: Layer, #[comptime] tiling: Tiling) -> Array<usize> {
     let slots = comptime!(layer.outputs.div_ceil(tiling.lanes));
     let mut starts = Array::<usize>::new(slots);
     #[unroll]
     for slot in 0..slots {
         starts[slot] = column(slot, tiling).min(comptime!(layer.outputs - 1)) + layer.offset;
     }
-    let first_row = sample(tiling) * tiling.stride;
+    starts
+}
+
+#[cube]
+pub(super) fn add_bias(
+    jet: &mut Array<f32>,
+    matrices: &[f32],
+    #[comptime] layer: Layer,
+    #[comptime] tiling: Tiling,
+) {
+    let starts = column_starts(layer, tiling);
+    #[unroll]
+    for slot in 0..comptime!(layer.outputs.div_ceil(tiling.lanes)) {
+        jet[slot] += matrices[starts[slot] + layer.inputs * layer.outputs];
+    }
+}
+
+/// Adds `tile` times a layer's weights to `jet`. Nothing reads the slots past the layer's edge.
+#[cube]
+pub(super) fn multiply<E: Float, W: Float>(
+    jet: &mut Array<f32>,
+    tile: &Shared<[E]>,
+    matrices: &[W],
+    #[comptime] layer: Layer,
+    #[comptime] tiling: Tiling,
+) {
+    let slots = comptime!(layer.outputs.div_ceil(tiling.lanes));
+    let starts = column_starts(layer, tiling);
+    let first_row = sample(tiling).min(comptime!(tiling.samples - 1)) * tiling.stride;
     for input in 0..layer.inputs {
         let mut weights = Array::<f32>::new(slots);
         #[unroll]
         for slot in 0..slots {
-            weights[slot] = matrices[starts[slot] + input * layer.outputs];
+            weights[slot] = f32::cast_from(matrices[starts[slot] + input * layer.outputs]);
         }
         #[unroll]
         for channel in 0..comptime!(tiling.channels.count()) {
-            let factor = tile[first_row + input + channel * tiling.samples * tiling.stride];
+            let factor = f32::cast_from(tile[first_row + input + channel * tiling.samples * tiling.stride]);
             #[unroll]
             for slot in 0..slots {
                 jet[channel * SLOTS + slot] += factor * weights[slot];
             }
         }
     }
-    if bias {
-        #[unroll]
-        for slot in 0..slots {
-            jet[slot] += matrices[starts[slot] + layer.inputs * layer.outputs];
-        }
-    }
 }
 
-/// Adds `inputs`ᵀ·`adjoints` and the bias gradient to the workgroup's sums, which start at `start`.
+/// Adds `inputs`ᵀ·`adjoints` to the workgroup's sums, which start at `start`.
 ///
 /// A thread takes `SLOTS` × `SLOTS` entries, the same ones for every tile, so none is shared.
 #[cube]
-pub(super) fn add_gradient(
+pub(super) fn add_gradient<E: Float>(
     sums: &mut [f32],
     start: usize,
-    inputs: &Shared<[f32]>,
-    adjoints: &Shared<[f32]>,
+    inputs: &Shared<[E]>,
+    adjoints: &Shared<[E]>,
     #[comptime] layer: Layer,
     #[comptime] tiling: Tiling,
 ) {
     let across = comptime!(layer.outputs.div_ceil(SLOTS));
     let down = comptime!(layer.inputs.div_ceil(SLOTS));
-    let threads = comptime!(tiling.threads());
+    let threads = comptime!(tiling.threads);
     for block in range_stepped(UNIT_POS as usize, comptime!(across * down), threads) {
         let first_input = block / across * SLOTS;
         let first_output = block % across;
@@ -153,11 +173,11 @@ pub(super) fn add_gradient(
             let mut right = Array::<f32>::new(SLOTS);
             #[unroll]
             for j in 0..SLOTS {
-                right[j] = adjoints[row * tiling.stride + first_output + j * across];
+                right[j] = f32::cast_from(adjoints[row * tiling.stride + first_output + j * across]);
             }
             #[unroll]
             for i in 0..SLOTS {
-                let left = inputs[row * tiling.stride + first_input + i];
+                let left = f32::cast_from(inputs[row * tiling.stride + first_input + i]);
                 #[unroll]
                 for j in 0..SLOTS {
                     products[i * SLOTS + j] += left * right[j];
@@ -176,11 +196,23 @@ pub(super) fn add_gradient(
             }
         }
     }
-    for output in range_stepped(UNIT_POS as usize, layer.outputs, threads) {
+}
+
+/// Adds the value channel of `adjoints`, which is in this `unit`, to the bias's sums.
+#[cube]
+pub(super) fn add_bias_gradient<E: Float>(
+    sums: &mut [f32],
+    start: usize,
+    adjoints: &Shared<[E]>,
+    unit: f32,
+    #[comptime] layer: Layer,
+    #[comptime] tiling: Tiling,
+) {
+    for output in range_stepped(UNIT_POS as usize, layer.outputs, tiling.threads) {
         let mut bias = 0.0f32;
         for sample in 0..tiling.samples {
-            bias += adjoints[sample * tiling.stride + output];
+            bias += f32::cast_from(adjoints[sample * tiling.stride + output]);
         }
-        sums[start + layer.offset + layer.inputs * layer.outputs + output] += bias;
+        sums[start + layer.offset + layer.inputs * layer.outputs + output] += bias * unit;
     }
 }

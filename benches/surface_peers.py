@@ -7,23 +7,18 @@ scipy, libigl and nibabel. Each measurement has a process of its own, for its pe
 
 import argparse
 import json
-import multiprocessing
 import os
 import subprocess
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import igl
 import numpy as np
 from nibabel import loadsave
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import linalg
 
-Mesh = tuple[NDArray[np.float64], NDArray[np.int64]]
+from measurement import Measurement, Mesh, doughnut, in_own_process, measure
 
 PEERS = {
     "cotangent-10k": ["libigl"],
@@ -34,64 +29,6 @@ PEERS = {
 }
 # msino leaves an edge unflipped down to a weight of -1e-6, which can move a few areas.
 AGREEMENT = {"cotangent": 1e-9, "delaunay": 1e-5, "eigenpairs": 1e-9}
-
-
-class Measurement(TypedDict):
-    """One line of the binary's output."""
-
-    peer: str
-    ms: float
-    before_mb: float
-    peak_mb: float
-    check: list[float]
-
-
-def resident_megabytes(key: str) -> float:
-    """Read one of Linux's figures for this process."""
-    return int(Path("/proc/self/status").read_text().split(key)[1].split()[0]) / 1024
-
-
-def measure(
-    peer: str, work: Callable[[], Any], summarise: Callable[[Any], list[float]]
-) -> Measurement:
-    """Take the best time of at least three runs and two seconds, as the binary does."""
-    before = resident_megabytes("VmRSS:")
-    result = work()
-    peak = resident_megabytes("VmHWM:")
-    times: list[float] = []
-    while len(times) < 3 or sum(times) < 2:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return Measurement(
-        peer=peer,
-        ms=1e3 * min(times),
-        before_mb=before,
-        peak_mb=peak,
-        check=summarise(result),
-    )
-
-
-def doughnut(side: int) -> Mesh:
-    """Build the binary's mesh of side² vertices."""
-    index = np.arange(side * side)
-    row, column = np.divmod(index, side)
-    around = (row + 0.2 * np.sin(1.7 * index)) * 2 * np.pi / side
-    across = (column + 0.2 * np.sin(2.3 * index)) * 2 * np.pi / side
-    radius = 2 + np.cos(across)
-    vertices = np.column_stack(
-        [radius * np.cos(around), radius * np.sin(around), np.sin(across)]
-    )
-    below, right = (row + 1) % side * side, (column + 1) % side
-    cells = [
-        index,
-        below + column,
-        below + right,
-        index,
-        below + right,
-        row * side + right,
-    ]
-    return vertices, np.column_stack(cells).reshape(-1, 3)
 
 
 def cotangent(mesh: Mesh) -> tuple[Any, Any]:
@@ -173,10 +110,7 @@ def main() -> None:
         )
         rows = [ours]
         for peer in PEERS[workload]:
-            with ProcessPoolExecutor(
-                1, multiprocessing.get_context("spawn")
-            ) as process:
-                rows.append(process.submit(run_peer, workload, peer).result())
+            rows.append(in_own_process(run_peer, workload, peer))
         for row in rows:
             tolerance = AGREEMENT[workload.split("-")[0]]
             np.testing.assert_allclose(ours["check"], row["check"], rtol=tolerance)

@@ -3,15 +3,13 @@
 //! Arguments name the workloads; without any, all run. The cortex is read from the folder in
 //! `MSINO_TEST_DATA`. `surface_peers.py` runs the same work in libigl and SciPy.
 
-use std::error::Error;
+mod measuring;
+
 use std::f64::consts::TAU;
 use std::path::Path;
-use std::time::{Duration, Instant};
 
+use measuring::{Outcome, measure};
 use msino_geometry::{LaplaceOperator, Mass, Surface, TriangleMesh};
-use serde_json::json;
-
-type Outcome<T> = Result<T, Box<dyn Error>>;
 
 const WORKLOADS: [&str; 5] =
     ["cotangent-10k", "cotangent-1m", "delaunay-10k", "delaunay-1m", "eigenpairs-cortex"];
@@ -55,30 +53,6 @@ fn eigenpairs(name: &str) -> Outcome<()> {
     };
     let operator = cortex.cotangent_operator(Mass::Voronoi);
     measure(name, || Ok(operator.eigenpairs(128)?), |pairs| pairs.values[1..].to_vec())
-}
-
-/// Prints the best time of at least three runs and two seconds, and numbers to check the result by.
-fn measure<T>(name: &str, work: impl Fn() -> Outcome<T>, summarise: impl Fn(&T) -> Vec<f64>) -> Outcome<()> {
-    let before = resident_megabytes("VmRSS:");
-    let check = summarise(&work()?);
-    let peak = resident_megabytes("VmHWM:");
-    let mut times = Vec::new();
-    while times.len() < 3 || times.iter().sum::<Duration>().as_secs() < 2 {
-        let start = Instant::now();
-        let _result = std::hint::black_box(work()?);
-        times.push(start.elapsed());
-    }
-    let ms = times.iter().min().map(|best| best.as_secs_f64() * 1e3);
-    let line = json!({"workload": name, "peer": "msino", "ms": ms, "before_mb": before, "peak_mb": peak, "check": check});
-    println!("{line}");
-    Ok(())
-}
-
-/// One of Linux's figures for this process.
-fn resident_megabytes(key: &str) -> Option<f64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kilobytes: f64 = status.split_once(key)?.1.split_whitespace().next()?.parse().ok()?;
-    Some(kilobytes / 1024.0)
 }
 
 /// A doughnut of side² vertices, each nudged off its grid so that many edges are not Delaunay.

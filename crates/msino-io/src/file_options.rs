@@ -23,7 +23,7 @@ use crate::{Error, GridVariable, Result, Table, TrajectoryFormat};
 pub struct FileOptions {
     /// The NetCDF variables to read, such as `sst` or `group/T`. A file with only one needs none.
     pub variables: Vec<String>,
-    /// An index, from 0, along each further dimension of those variables.
+    /// An index, from 0, along each further dimension of those variables. Other formats ignore both.
     pub select: Vec<(String, usize)>,
     /// The layout of a trajectory that has no header to say it.
     pub trajectory: Option<TrajectoryFormat>,

@@ -13,6 +13,8 @@ const SECTORS: usize = 8;
 const NEIGHBOURS_PER_SECTOR: usize = 2;
 /// How many near samples are tried in turn. Near a grid's pole, hundreds of the nearest share a latitude.
 const SEARCHES: [usize; 4] = [25, 100, 400, 1600];
+/// Half of the spread of directions that surround a point.
+const EVEN_SPREAD: f64 = 0.25;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Neighbour {
@@ -41,16 +43,27 @@ pub(super) fn find(samples: &Samples) -> Result<Vec<Vec<Neighbour>>> {
             let vertex = SurfacePoint::from_slice(point(samples, row)).vertices[0] as usize;
             choose(&pool, row, two_rings(surface, vertex).into_iter().filter_map(|vertex| rows[vertex]))
         }
-        None => {
-            let search =
-                |count| choose(&pool, row, pool.near(row, count).into_iter().map(|(other, ..)| other));
-            let surrounds = |chosen: &Vec<Neighbour>| {
-                spans_plane(chosen.iter().map(|other| other.step.map(f64::from)), 0.25)
-            };
-            SEARCHES.into_iter().map(search).find(surrounds).unwrap_or_else(|| search(SEARCHES[0]))
-        }
+        None => search(&pool, row),
     };
     Ok((0..samples.len()).into_par_iter().map(around).collect())
+}
+
+/// Neighbours by distance, from the narrowest search that finds them in two directions.
+fn search(pool: &Pool, row: usize) -> Vec<Neighbour> {
+    let within = |count, reach: f32| {
+        let near = pool.near(row, count);
+        let inside = near.iter().filter(|&&(.., distance)| distance <= reach).map(|&(other, ..)| other);
+        (choose(pool, row, inside), near.last().map_or(0.0, |&(.., distance)| distance))
+    };
+    for count in SEARCHES {
+        let (chosen, reach) = within(count, f32::INFINITY);
+        if spans_plane(chosen.iter().map(|other| other.step.map(f64::from)), EVEN_SPREAD) {
+            // The count may have cut through samples at one distance, such as the ring about a pole.
+            let is_lopsided = chosen.len() <= (SECTORS - 1) * NEIGHBOURS_PER_SECTOR;
+            return if is_lopsided { within(4 * count, 1.5 * reach).0 } else { chosen };
+        }
+    }
+    within(SEARCHES[0], f32::INFINITY).0
 }
 
 /// Each vertex's row, if the samples are vertices and dense enough for edges to join them.

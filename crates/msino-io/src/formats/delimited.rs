@@ -2,12 +2,15 @@
 
 use super::per_vertex;
 use super::trajectory::{self, TrajectoryFormat};
-use crate::{FileOptions, Result, Table, table};
+use crate::{Error, FileOptions, Result, Table, table};
 
 pub(super) fn parse(text: &str, extension: &str, options: &FileOptions) -> Result<Table> {
     let format = options.trajectory.or_else(|| extension.parse().ok());
     let is_stated = format.is_some() || !options.columns.is_empty();
     let table = match (table::parse(text), is_stated) {
+        (Ok(_), _) if !options.columns.is_empty() => {
+            return Err(Error::layout("--columns is for files with no header, and this one has one"));
+        }
         (Ok(table), _) => table,
         (Err(error), true) => {
             let table = table::parse_headless(text).ok_or(error)??;

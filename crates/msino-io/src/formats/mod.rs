@@ -175,8 +175,8 @@ fn parse(source: &Source, options: &FileOptions, wanted: Wanted) -> Result<Parse
         _ if starts(&[b"#!ascii label"]) => "label",
         _ => "table",
     };
-    if format != "nc" && !options.select.is_empty() {
-        return Err(Error::layout("--select is only for NetCDF files"));
+    if !matches!(format, "table" | "npy") && (options.trajectory.is_some() || !options.columns.is_empty()) {
+        return Err(Error::layout("--format and --columns are only for text tables and npy arrays"));
     }
     let sided = |parsed: Parsed| parsed.on(Hemisphere::named_by(&name));
     match format {

@@ -54,7 +54,13 @@ pub(super) fn parse(source: &Source, options: &FileOptions) -> Result<Table> {
     }
     match [&options.columns, &names].into_iter().find(|names| !names.is_empty()) {
         Some(names) => trajectory::recognise(per_vertex::name_columns(columns, names, Vec::new())?),
-        None => per_vertex::table(None, columns),
+        None => match options.trajectory {
+            Some(format) => {
+                let names: Vec<_> = (1..=width).map(|number| format!("u{number}")).collect();
+                format.apply(per_vertex::name_columns(columns, &names, Vec::new())?)
+            }
+            None => per_vertex::table(None, columns),
+        },
     }
 }
 
@@ -68,5 +74,8 @@ fn split(bytes: &[u8]) -> Result<(Header, &[u8])> {
         _ => return Err(Error::format(format!("version {major} of the npy format is not read"))),
     };
     let (text, data) = bytes.rest.split_at_checked(length).ok_or_else(cut_short)?;
-    Ok((Header::parse(&String::from_utf8_lossy(text))?, data))
+    // Versions 1 and 2 write Latin-1.
+    let text =
+        if major < 3.0 { encoding_rs::mem::decode_latin1(text) } else { String::from_utf8_lossy(text) };
+    Ok((Header::parse(&text)?, data))
 }

@@ -1,12 +1,13 @@
 //! Damaged and oversized files are refused, and never panic.
 
-use msino_io::{Contents, On, Queries, Reading, Samples, inspect};
+use msino_io::{Contents, FileOptions, On, Queries, Reading, Samples, TrajectoryFormat, inspect};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 use crate::fixtures::{Array, VALUES, gifti, meshes, morphometry, overlay};
-use crate::support::{assert_refused, gzip, on, with_file};
+use crate::support::{assert_refused, choosing, fixture, gzip, on, with_file, words};
+use crate::{arrays, netcdf, trajectories};
 
 const TABLES: [&str; 5] = [
     "Title\nlat;lon;time;u;du_deast;du_dnorth;weight;at_lat;at_lon\n1,5;2;3;4;5;;1;2;3\n90;8;9;;1;2;2;-90;8\n",
@@ -53,9 +54,72 @@ fn mutate(original: &[u8], rng: &mut StdRng) -> Vec<u8> {
 }
 
 /// Set `MSINO_MUTATIONS` for a longer run.
+fn rounds() -> usize {
+    std::env::var("MSINO_MUTATIONS").map_or(400, |count| count.parse().unwrap())
+}
+
+/// Changes bytes in place, which keeps the offsets of a binary format meaningful.
+fn overwrite(original: &[u8], rng: &mut StdRng) -> Vec<u8> {
+    let mut bytes = original.to_vec();
+    for _ in 0..rng.random_range(1..4) {
+        let byte = *[0, 1, 2, 0x7f, 0xff, rng.random()].choose(rng).unwrap();
+        bytes[rng.random_range(0..original.len())] = byte;
+    }
+    bytes
+}
+
+#[test]
+fn mutated_grids_arrays_and_trajectories_are_read_soundly_or_refused_by_name() {
+    let plain = FileOptions::default;
+    let saved = |name| std::fs::read(fixture(name)).unwrap();
+    let files: [(&str, Vec<u8>, FileOptions); _] = [
+        ("a.nc", netcdf::packed(), choosing("", &[("time", 1)])),
+        ("a.nc", netcdf::curvilinear(4, true), plain()),
+        ("a.nc", saved("small.nc"), choosing("", &[("time", 1)])),
+        ("a.npy", saved("structured.npy"), plain()),
+        ("a.npy", saved("fortran.npy"), FileOptions { columns: words("lat lon u"), ..plain() }),
+        ("a.ply", arrays::ply_with_values(true), plain()),
+        ("a.ply", arrays::ply_with_values(false), plain()),
+        (
+            "a.txt",
+            trajectories::TUM.into(),
+            FileOptions { trajectory: Some(TrajectoryFormat::Tum), ..plain() },
+        ),
+        ("a.csv", trajectories::EUROC.into(), plain()),
+        ("a.txt", trajectories::KITTI.into(), plain()),
+        ("lh.a.label", crate::masks::LABEL.into(), plain()),
+    ];
+    let mut rng = StdRng::seed_from_u64(3);
+    for (name, original, options) in &files {
+        let (mut refused, mut read) = (0, 0);
+        for change in [mutate, overwrite].into_iter().cycle().take(rounds()) {
+            let tables = with_file(name, change(original, &mut rng), |path| {
+                assert!(options.inspect(path).err().is_none_or(|error| error.file.is_some()));
+                [options.read_table(path), options.read_points(path)]
+            });
+            for table in tables {
+                match table {
+                    Ok(table) => {
+                        if let Ok((samples, _)) = Samples::from_table(&table, &Reading::default()) {
+                            samples.validate().unwrap();
+                        }
+                        table.clone().mask(&table, None).ok();
+                        read += 1;
+                    }
+                    Err(error) => {
+                        assert!(error.file.is_some(), "{error}");
+                        refused += 1;
+                    }
+                }
+            }
+        }
+        assert!(refused > 0 && read > 0, "{name}: {refused} refused, {read} read");
+    }
+}
+
 #[test]
 fn mutated_files_are_read_soundly_or_refused_by_name() {
-    let rounds = std::env::var("MSINO_MUTATIONS").map_or(400, |count| count.parse().unwrap());
+    let rounds = rounds();
     let mut files = meshes();
     files.extend(TABLES.map(|text| ("a.csv", text.into())));
     files.extend([
@@ -106,6 +170,8 @@ fn a_file_cut_short_is_refused() {
         ("lh.curv", morphometry(&VALUES)),
         ("a.mgh", overlay(&VALUES)),
         ("a.gz", gzip(TABLES[0].as_bytes())),
+        ("a.nc", netcdf::curvilinear(4, false)),
+        ("a.npy", std::fs::read(fixture("fortran.npy")).unwrap()),
     ];
     for (name, bytes) in counted.chain(values) {
         assert_refused(with_file(name, &bytes[..bytes.len() - 6], |path| inspect(path)), &[name]);
@@ -130,6 +196,10 @@ fn headers_that_claim_billions_are_refused() {
         ("a.gii", shape.replace("Dim0=\"5\"", "Dim0=\"5000000000\"").into(), "limit"),
         ("a.gii", shape.replace("Dim0=\"5\"", "Dim0=\"30000000\"").into(), "limit"),
         ("a.gii", shape.replace("Dim0=\"5\"", "Dim0=\"4\"").into(), "4 numbers"),
+        ("a.npy", arrays::npy("'<f8'", "(4000000000,)", &[]), "limit"),
+        ("a.npy", arrays::npy("'<f8'", "(30000000, 9000)", &[]), "cut short"),
+        ("a.nc", b"CDF\x01\0\0\0\0\0\0\0\x0a\x7f\xff\xff\xff".into(), "damaged"),
+        ("a.nc.gz", std::fs::read(fixture("billions.nc.gz")).unwrap(), "limit"),
         ("a.csv", format!("x{}\n1\n", ",a".repeat(20_000)).into(), "limit"),
     ];
     for (name, bytes, cause) in cases {
@@ -138,7 +208,33 @@ fn headers_that_claim_billions_are_refused() {
 }
 
 #[test]
-fn a_compression_bomb_is_refused() {
-    let three_gigabytes = gzip(&vec![b'1'; 1 << 20]).repeat(3000);
-    assert_refused(with_file("a.csv.gz", three_gigabytes, |path| inspect(path)), &["a.csv.gz", "expands"]);
+fn compression_bombs_are_refused() {
+    let megabyte = gzip(&vec![b'1'; 1 << 20]);
+    let array =
+        |shape, megabytes| [gzip(&arrays::npy("'|u1'", shape, &[])), megabyte.repeat(megabytes)].concat();
+    let shape = gifti(&[Array { encoding: "GZipBase64Binary", ..Array::new("SHAPE", &vec![0.0; 1 << 20]) }]);
+    let cases = [
+        ("a.csv.gz", megabyte.repeat(3000), "expands"),
+        ("a.npy.gz", array("(30000000, 100)", 3000), "expands"),
+        ("a.npy.gz", array("(30000000, 2)", 60), "expands"),
+        ("a.gii", shape.replace("Dim0=\"1048576\"", "Dim0=\"5\"").into(), "5 numbers"),
+        ("a.nc.gz", std::fs::read(fixture("bomb.nc.gz")).unwrap(), "limit"),
+    ];
+    for (name, bytes, cause) in cases {
+        assert_refused(with_file(name, bytes, |path| inspect(path)), &[name, cause]);
+    }
+}
+
+/// Runs the two tests above again, in a process with 1 GB of memory and 20 s of CPU time.
+#[cfg(target_os = "linux")]
+#[test]
+fn refusals_are_quick_under_a_memory_cap() {
+    let output = std::process::Command::new("sh")
+        .args(["-c", r#"ulimit -v 1000000 && ulimit -t 20 && exec "$0" "$@""#])
+        .arg(std::env::current_exe().unwrap())
+        .args(["--test-threads=1", "headers_that_claim_billions", "compression_bombs"])
+        .env("RAYON_NUM_THREADS", "2")
+        .output()
+        .unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 2 passed"), "{output:?}");
 }

@@ -5,11 +5,7 @@ use std::path::Path;
 use msino_io::{Contents, On, Reading, Samples, inspect, read_table};
 use serde_json::Value;
 
-use crate::support::{assert_close, assert_refused, data_folder, with_file};
-
-fn numbers(list: &Value) -> Vec<f64> {
-    list.as_array().unwrap().iter().map(|number| number.as_f64().unwrap()).collect()
-}
+use crate::support::{assert_close, data_folder, facts, numbers, with_file};
 
 fn range(numbers: impl Iterator<Item = f64> + Clone) -> [f64; 2] {
     [numbers.clone().fold(f64::MAX, f64::min), numbers.fold(f64::MIN, f64::max)]
@@ -46,16 +42,11 @@ fn check(path: &Path, facts: &Value) {
 
 #[test]
 fn every_mesh_and_cortex_file_matches_the_facts() {
-    let Some(data) = data_folder() else { return };
-    let facts: Value =
-        serde_json::from_slice(&std::fs::read(data.join("reference/facts.json")).unwrap()).unwrap();
-    let files = facts["files"].as_object().unwrap().iter();
-    let files: Vec<_> =
-        files.filter(|(name, _)| name.starts_with("meshes/") || name.starts_with("cortex/")).collect();
+    let Some(files) = facts(&["meshes/", "cortex/"]) else { return };
     assert!(files.len() >= 19);
-    for (name, facts) in files {
-        println!("{name}");
-        check(&data.join(name), facts);
+    for (path, facts) in files {
+        println!("{}", path.display());
+        check(&path, &facts);
     }
 }
 
@@ -76,13 +67,4 @@ fn only_thickness_leaves_out_the_medial_wall() {
     assert_eq!(with_file("subject.gii.gz", renamed, |path| read(path, None)), (10242 - 263, true));
     assert_eq!(read(&data.join("cortex/lh.curv"), None), (10242, false));
     assert_eq!(read(&data.join("cortex/lh.curv"), Some(0.0)), (10242 - 263, false));
-}
-
-#[test]
-fn files_of_other_kinds_are_named() {
-    let Some(data) = data_folder() else { return };
-    for name in ["climate/t2m_gaussian.nc", "climate/nc4uvt.nc"] {
-        assert_refused(inspect(data.join(name)), &[name, "NetCDF"]);
-    }
-    assert_refused(inspect(data.join("poses/kitti_00_poses.txt")), &["no header"]);
 }

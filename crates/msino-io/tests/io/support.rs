@@ -3,13 +3,42 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use msino_io::{On, Reading, Result, Samples, Table};
+use msino_io::{FileOptions, On, Reading, Result, Samples, Table};
+use serde_json::Value;
 
 /// The folder of outside data. Without one a test returns early, except in CI.
 pub fn data_folder() -> Option<PathBuf> {
     let folder = std::env::var_os("MSINO_TEST_DATA").map(PathBuf::from);
     assert!(folder.is_some() || std::env::var_os("CI").is_none(), "set MSINO_TEST_DATA in CI");
     folder
+}
+
+/// The outside files under some folders, each with what other programs read from it.
+pub fn facts(folders: &[&str]) -> Option<Vec<(PathBuf, Value)>> {
+    let data = data_folder()?;
+    let facts: Value =
+        serde_json::from_slice(&std::fs::read(data.join("reference/facts.json")).unwrap()).unwrap();
+    let files = facts["files"].as_object().unwrap().iter();
+    let files = files.filter(|(name, _)| folders.iter().any(|folder| name.starts_with(folder)));
+    Some(files.map(|(name, facts)| (data.join(name), facts.clone())).collect())
+}
+
+pub fn numbers(list: &Value) -> Vec<f64> {
+    list.as_array().unwrap().iter().map(|number| number.as_f64().unwrap()).collect()
+}
+
+/// A file of `tests/fixtures`.
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+pub fn words(text: &str) -> Vec<String> {
+    text.split_whitespace().map(str::to_owned).collect()
+}
+
+pub fn choosing(variables: &str, select: &[(&str, usize)]) -> FileOptions {
+    let select = select.iter().map(|&(name, index)| (name.to_owned(), index)).collect();
+    FileOptions { variables: words(variables), select, ..FileOptions::default() }
 }
 
 #[track_caller]

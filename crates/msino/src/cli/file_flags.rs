@@ -12,7 +12,7 @@ pub struct FileFlags {
     pub var: Vec<String>,
     /// An index, from 0, along a NetCDF dimension such as time or level
     #[arg(long, value_delimiter = ',', value_name = "DIM=INDEX")]
-    select: Vec<String>,
+    pub select: Vec<String>,
     /// The layout of a trajectory with no header
     #[arg(long, value_parser = ["tum", "euroc", "kitti"], ignore_case = true)]
     format: Option<String>,

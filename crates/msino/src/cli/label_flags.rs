@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use msino::{On, Reading, Samples, Table};
 use msino_io::FileOptions;
 use serde::{Deserialize, Serialize};
@@ -61,6 +61,7 @@ impl LabelFlags {
     pub fn reader(&self, reading: Reading) -> Result<Reader> {
         Ok(Reader {
             options: self.file.options(&self.values)?,
+            expects_grid: !(self.file.var.is_empty() && self.file.select.is_empty()),
             reading: Reading { values: self.values.clone(), missing: self.missing, ..reading },
             mask: self.mask.as_deref().map(read_mask).transpose().context("--mask FILE[:NAME]")?,
             labels: self.labels.as_ref().map(msino::read_table).transpose()?,
@@ -81,6 +82,7 @@ fn read_mask(text: &str) -> Result<(Table, Option<String>)> {
 /// Turns data files into samples. Those on a mesh share its one copy, and so its operators.
 pub struct Reader {
     options: FileOptions,
+    expects_grid: bool,
     reading: Reading,
     mask: Option<(Table, Option<String>)>,
     labels: Option<Table>,
@@ -90,7 +92,14 @@ impl Reader {
     /// Reads labelled samples, and says what each column was taken for.
     pub fn read(&self, path: &Path) -> Result<Samples> {
         let Some(labels) = &self.labels else {
-            return self.convert(path, self.options.read_table(path)?, &self.reading, true);
+            let table = self.options.read_table(path)?;
+            let is_misplaced = self.expects_grid && !table.is_grid();
+            ensure!(
+                !is_misplaced,
+                "{}: --var and --select are only for NetCDF files; name columns with --values",
+                path.display()
+            );
+            return self.convert(path, table, &self.reading, true);
         };
         let mut table = self.options.read_points(path)?;
         table.join(labels.clone())?;

@@ -3,6 +3,8 @@
 #[cfg(feature = "cli")]
 mod command;
 mod domains;
+#[cfg(feature = "cli")]
+mod files;
 mod labels;
 mod models;
 #[cfg(feature = "cli")]

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::{command::Scratch, support::assert_close};
 
 /// A scratch folder with these files, or `None` without the data, which in CI is a failure.
-fn with_files(names: &[&str]) -> Option<Scratch> {
+pub fn with_files(names: &[&str]) -> Option<Scratch> {
     let folder = env::var_os("MSINO_TEST_DATA").map(PathBuf::from);
     assert!(folder.is_some() || env::var_os("CI").is_none(), "set MSINO_TEST_DATA in CI");
     let (folder, scratch) = (folder?, Scratch::new());

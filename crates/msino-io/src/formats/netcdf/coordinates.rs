@@ -1,8 +1,16 @@
 //! Finds the latitudes and longitudes of variables.
 
-use netcdf_reader::NcDimension;
+use std::collections::HashSet;
+
+use netcdf_reader::{NcDimension, NcVariable};
 
 use super::{Dataset, Variable};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Angle {
+    Latitude,
+    Longitude,
+}
 
 /// A variable whose cells have places.
 pub(super) struct Located<'a> {
@@ -29,12 +37,12 @@ impl Located<'_> {
 }
 
 impl Variable {
-    fn is_latitude(&self) -> bool {
-        self.is_angle("latitude", "north")
-    }
-
-    fn is_longitude(&self) -> bool {
-        self.is_angle("longitude", "east")
+    pub(super) fn new(group: &str, header: &NcVariable) -> Self {
+        let mut variable = Self { group: group.to_owned(), header: header.clone(), angle: None };
+        let angles = [(Angle::Latitude, "latitude", "north"), (Angle::Longitude, "longitude", "east")];
+        let found = angles.into_iter().find(|(_, name, direction)| variable.is_angle(name, direction));
+        variable.angle = found.map(|(angle, ..)| angle);
+        variable
     }
 
     /// CF tells by the units or the standard name. A file that gives neither may still use the usual names.
@@ -62,11 +70,9 @@ impl Dataset {
         let lists = ["coordinates", "bounds", "cell_measures"];
         let lists: Vec<String> =
             self.variables.iter().flat_map(|variable| lists.map(|list| variable.text(list))).collect();
-        let auxiliary: std::collections::HashSet<&str> =
-            lists.iter().flat_map(|list| list.split_whitespace()).collect();
+        let auxiliary: HashSet<&str> = lists.iter().flat_map(|list| list.split_whitespace()).collect();
         let is_data = |variable: &&Variable| {
-            !(variable.is_latitude()
-                || variable.is_longitude()
+            !(variable.angle.is_some()
                 || variable.header.is_coordinate_variable()
                 || auxiliary.contains(variable.header.name.as_str()))
         };
@@ -75,22 +81,24 @@ impl Dataset {
 
     fn locate<'a>(&'a self, variable: &'a Variable) -> Option<Located<'a>> {
         // Staggered grids have several latitudes, and `coordinates` names the one that is meant.
-        let find = |is_wanted: fn(&Variable) -> bool| {
-            let fitting = self.in_scope(variable).filter(|other| variable.spans(other) && is_wanted(other));
+        let find = |angle| {
+            let fitting =
+                self.in_scope(variable).filter(|other| other.angle == Some(angle) && variable.spans(other));
             fitting.min_by_key(|other| {
                 (!variable.refers_to("coordinates", other), !other.header.is_coordinate_variable())
             })
         };
-        arrange(variable, find(Variable::is_latitude)?, find(Variable::is_longitude)?, &[variable])
+        arrange(variable, find(Angle::Latitude)?, find(Angle::Longitude)?, &[variable])
     }
 
     /// The grid of a file that holds nothing but coordinates.
     pub(super) fn bare_grid(&self) -> Option<Located<'_>> {
-        let find = |is_wanted: fn(&Variable) -> bool| {
-            let fitting = self.variables.iter().filter(|other| other.header.ndim() > 0 && is_wanted(other));
+        let find = |angle| {
+            let fitting =
+                self.variables.iter().filter(|other| other.header.ndim() > 0 && other.angle == Some(angle));
             fitting.min_by_key(|other| other.header.ndim())
         };
-        let (latitude, longitude) = (find(Variable::is_latitude)?, find(Variable::is_longitude)?);
+        let (latitude, longitude) = (find(Angle::Latitude)?, find(Angle::Longitude)?);
         arrange(latitude, latitude, longitude, &[latitude, longitude])
     }
 }

@@ -32,6 +32,7 @@ struct Variable {
     /// Empty, or such as `forecast/surface/`.
     group: String,
     header: NcVariable,
+    angle: Option<coordinates::Angle>,
 }
 
 impl Variable {
@@ -79,7 +80,7 @@ impl Dataset {
 
 fn collect(group: &NcGroup, path: &str, variables: &mut Vec<Variable>) {
     let numeric = group.variables.iter().filter(|header| numbers::is_numeric(&header.dtype));
-    variables.extend(numeric.map(|header| Variable { group: path.to_owned(), header: header.clone() }));
+    variables.extend(numeric.map(|header| Variable::new(path, header)));
     for inner in &group.groups {
         collect(inner, &format!("{path}{}/", inner.name), variables);
     }

@@ -1,0 +1,58 @@
+//! Rows left out by a mask.
+
+use msino_io::{On, Reading, Result, Samples, Table};
+
+use crate::arrays::{npy, small_mesh};
+use crate::fixtures::morphometry;
+use crate::netcdf::File;
+use crate::support::{assert_refused, on, with_file};
+
+pub const LABEL: &str = "#!ascii label  , from subject a vox2ras=TkReg\n2\n3 0 1 0 0.0\n1 1 0 0 0.0\n";
+
+fn masked(data: (&str, &[u8]), mask: (&str, &[u8]), reading: &Reading) -> Result<Vec<f64>> {
+    let [table, mask] = [data, mask].map(|(name, bytes)| with_file(name, bytes, |path| Table::read(path)));
+    let mut table = table?;
+    table.mask(&mask?, None)?;
+    Ok(Samples::from_table(&table, reading)?.0.values)
+}
+
+#[test]
+fn every_form_of_mask_keeps_the_same_vertices() {
+    let (values, reading) = (morphometry(&[10.0, 11.0, 12.0, 13.0, 14.0]), on(On::Surface(small_mesh())));
+    let masks: [(&str, Vec<u8>); _] = [
+        ("lh.cortex.label", LABEL.into()),
+        ("a.npy", npy("'|b1'", "(5,)", &[0, 1, 0, 1, 0])),
+        ("lh.mask", morphometry(&[0.0, 2.0, f64::NAN, -1.0, 0.0])),
+        ("a.txt", "0\n1\n0\n1\n0\n".into()),
+        ("a.csv", "vertex,keep\n3,1\n2,0\n1,1\n".into()),
+        ("a.csv", "vertex\n3\n1\n".into()),
+    ];
+    for (name, mask) in &masks {
+        assert_eq!(masked(("lh.curv", &values), (name, mask), &reading).unwrap(), [11.0, 13.0], "{name}");
+        let shuffled = b"vertex,u\n4,14\n3,13\n0,10\n";
+        assert_eq!(masked(("a.csv", shuffled), (name, mask), &reading).unwrap(), [13.0], "{name}");
+    }
+    for (name, mask, cause) in [
+        ("rh.cortex.label", LABEL, "right hemisphere"),
+        ("lh.cortex.label", &LABEL.replace("\n3 ", "\n5 "), "different surfaces"),
+        ("lh.cortex.label", &LABEL.replace("\n2\n", "\n3\n"), "claims 3"),
+        ("a.txt", "0\n1\n0\n1\n", "4 values"),
+        ("a.txt", "0\n0\n0\n0\n0\n", "no row"),
+        ("a.csv", "vertex,a,b\n1,1,1\n", "FILE:NAME"),
+    ] {
+        assert_refused(masked(("lh.curv", &values), (name, mask.as_bytes()), &reading), &[name, cause]);
+    }
+}
+
+#[test]
+fn a_grid_takes_a_mask_of_the_same_cells() {
+    let grid = |latitudes: &[f64], west: f64, numbers: &[f64]| {
+        File::regular(latitudes, &[west, 0.0, 10.0], &[]).with("u", "lat lon", numbers, vec![]).bytes()
+    };
+    let (data, flags) = (grid(&[5.0, -5.0], -10.0, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0]), [0, 1, 1, 1, 0, 0]);
+    let apply = |mask: &[u8]| masked(("a.nc", &data), ("mask", mask), &Reading::default());
+    assert_eq!(apply(&grid(&[5.0, -5.0], 350.0, &flags.map(f64::from))).unwrap(), [2.0, 3.0, 4.0]);
+    assert_eq!(apply(&npy("'|u1'", "(2, 3)", &flags)).unwrap(), [2.0, 3.0, 4.0]);
+    assert_refused(apply(&grid(&[-5.0, 5.0], -10.0, &flags.map(f64::from))), &["`lat` is -5"]);
+    assert_refused(apply(&npy("'|u1'", "(3, 2)", &flags)), &["one column"]);
+}

@@ -1,14 +1,19 @@
 //! The subcommands, one to a file.
 
 mod bench;
+mod completions;
 mod data_options;
+mod demo;
 mod devices;
 mod evaluate;
 mod fit;
 mod inspect;
 mod predict;
 mod progress;
+mod report;
+mod run_folder;
 mod tuning;
+mod verdict;
 
 use std::io::{self, Write};
 
@@ -19,7 +24,15 @@ use serde::Serialize;
 
 /// Learns smooth functions on curved spaces from values and gradients
 #[derive(Parser)]
-#[command(name = "msino", version)]
+#[command(
+    name = "msino",
+    version,
+    after_help = "Examples:
+  msino demo climate                            a first run, on generated data
+  msino fit stations.csv --out run              train, and write run/report.html
+  msino predict run places.csv --gradient       ask the model
+  msino help fit                                one subcommand's flags and examples"
+)]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -48,10 +61,16 @@ enum Command {
     Evaluate(evaluate::Arguments),
     /// Say what a data, mesh or model file holds
     Inspect(inspect::Arguments),
+    /// Draw a run's report again, or write its figures as files
+    Report(report::Arguments),
+    /// Run one of the paper's experiments, on generated data
+    Demo(Box<demo::Arguments>),
     /// Time a training step on this machine
     Bench(bench::Arguments),
     /// List the devices that msino can use
     Devices,
+    /// Print a shell's completion script
+    Completions(completions::Arguments),
 }
 
 impl Cli {
@@ -61,8 +80,11 @@ impl Cli {
             Command::Predict(arguments) => predict::run(arguments, &self.common),
             Command::Evaluate(arguments) => evaluate::run(arguments, &self.common),
             Command::Inspect(arguments) => inspect::run(arguments, &self.common),
+            Command::Report(arguments) => report::run(arguments, &self.common),
+            Command::Demo(arguments) => demo::run(*arguments, &self.common),
             Command::Bench(arguments) => bench::run(arguments, &self.common),
             Command::Devices => devices::run(&self.common),
+            Command::Completions(arguments) => completions::run(&arguments),
         }
     }
 }

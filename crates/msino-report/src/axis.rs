@@ -78,8 +78,9 @@ impl Axis {
         (number - self.range[0]) / (self.range[1] - self.range[0])
     }
 
-    pub(crate) fn padded(self) -> Self {
-        Self { range: [self.at(-0.04), self.at(1.04)], ..self }
+    /// The same axis with a small margin at each end.
+    pub fn padded(self) -> Self {
+        Self { range: [self.at(-0.03), self.at(1.03)], ..self }
     }
 
     /// Up to about `count` round numbers, as their share of the range and their text.

@@ -30,7 +30,7 @@ impl Chart {
     fn area(&self) -> Area {
         match self {
             Self::Globe => Area { left: 24.0, top: TITLE_HEIGHT, width: 328.0, height: 164.0 },
-            Self::Plane { .. } => Area { left: 62.0, top: TITLE_HEIGHT, width: 236.0, height: 236.0 },
+            Self::Plane { .. } => Area { left: 68.0, top: TITLE_HEIGHT, width: 232.0, height: 232.0 },
         }
     }
 

@@ -9,7 +9,7 @@ use crate::{
 /// Few enough that a map, with its stripes, fits a PNG palette.
 const LEVELS: usize = 125;
 /// Where there is no number.
-pub(crate) const BLANK: Colour = [214, 217, 221, 255];
+pub(crate) const BLANK: Colour = [200, 204, 210, 255];
 /// The height that a colour bar takes.
 pub(crate) const BAR_HEIGHT: f64 = 54.0;
 
@@ -62,7 +62,7 @@ impl ColourScale {
 
     /// Draws the colour bar at the foot of a panel.
     pub(crate) fn draw(&self, panel: &mut Panel) {
-        let area = Area { left: 60.0, top: panel.height - BAR_HEIGHT + 8.0, width: 240.0, height: 9.0 };
+        let area = Area { left: 68.0, top: panel.height - BAR_HEIGHT + 8.0, width: 232.0, height: 9.0 };
         panel.marks.push(Mark::Picture(area, Raster::new([LEVELS, 4], |level, _| self.colours[level])));
         self.axis.draw_below(panel, &area, None);
     }

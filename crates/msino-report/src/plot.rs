@@ -8,7 +8,7 @@ use crate::{
 /// Okabe and Ito's colours, which colour-blind readers can tell apart.
 const COLOURS: [Colour; 5] =
     [[0, 114, 178, 255], [213, 94, 0, 255], [0, 158, 115, 255], [204, 121, 167, 255], [230, 159, 0, 255]];
-const AREA: Area = Area { left: 62.0, top: TITLE_HEIGHT + 16.0, width: 282.0, height: 200.0 };
+const AREA: Area = Area { left: 68.0, top: TITLE_HEIGHT + 16.0, width: 278.0, height: 200.0 };
 
 /// How a series is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +43,7 @@ pub struct Plot {
     pub labels: [String; 2],
     /// The series, of which later ones lie on top.
     pub series: Vec<Series>,
-    /// Whether y is on a logarithmic scale.
+    /// Whether y is on a logarithmic scale, where only positive numbers show. A narrow range stays linear.
     pub logarithmic: bool,
 }
 
@@ -51,29 +51,25 @@ impl Plot {
     /// Draws the plot, on axes that hold every point.
     pub fn panel(&self) -> Panel {
         let mut panel = Panel::new(&self.title, AREA.bottom() + 38.0);
-        let scaled = |&[x, y]: &[f64; 2]| [x, if self.logarithmic { y.log10() } else { y }];
-        let is_drawn = |point: &[f64; 2]| scaled(point).iter().all(|number| number.abs() <= 1e300);
-        let numbers = |axis: usize| {
-            let points = self.series.iter().flat_map(|series| &series.points).filter(|point| is_drawn(point));
-            points.map(move |point| scaled(point)[axis])
-        };
-        if numbers(0).next().is_none() {
+        let is_drawn =
+            |&[x, y]: &[f64; 2]| x.abs() <= 1e300 && y.abs() <= 1e300 && (y > 0.0 || !self.logarithmic);
+        let drawn = || self.series.iter().flat_map(|series| &series.points).filter(|point| is_drawn(point));
+        if drawn().next().is_none() {
             panel.label("nothing to show", [WIDTH / 2.0, AREA.at([0.5, 0.5])[1]], Anchor::Middle);
             return panel;
         }
-        let [x, mut y] = [0, 1].map(|axis| Axis::spanning(&self.labels[axis], numbers(axis)).padded());
-        if self.logarithmic {
-            // Two powers of ten must show, or the scale could not be read.
-            if y.range[1].floor() - y.range[0].ceil() < 1.0 {
-                y.range = [y.range[0].floor(), y.range[1].ceil()];
-            }
-            y.logarithmic = true;
-        }
+        // Two powers of ten must show, or a logarithmic scale could not be read.
+        let exponents = || drawn().map(|point| point[1].log10());
+        let (least, most) = (exponents().fold(f64::MAX, f64::min), exponents().fold(f64::MIN, f64::max));
+        let logarithmic = self.logarithmic && most.floor() > least.ceil();
+        let height = |point: &[f64; 2]| if logarithmic { point[1].log10() } else { point[1] };
+        let x = Axis::spanning(&self.labels[0], drawn().map(|point| point[0])).padded();
+        let y = Axis { logarithmic, ..Axis::spanning(&self.labels[1], drawn().map(height)).padded() };
         x.draw_below(&mut panel, &AREA, Some(RULE));
         y.draw_beside(&mut panel, &AREA, Some(RULE));
         panel.rule([[0.0, 1.0], [0.0, 0.0], [1.0, 0.0]].map(|corner| AREA.at(corner)).into(), FAINT_INK);
 
-        let place = |point: &[f64; 2]| AREA.at([x.share(point[0]), y.share(scaled(point)[1])]);
+        let place = |point: &[f64; 2]| AREA.at([x.share(point[0]), y.share(height(point))]);
         let (mut colours, mut legend) = (COLOURS.into_iter().cycle(), Vec::new());
         for series in self.series.iter().filter(|series| series.points.iter().any(is_drawn)) {
             let (colour, width) = match series.stroke {

@@ -7,5 +7,7 @@ mod labels;
 mod models;
 #[cfg(feature = "cli")]
 mod real_data;
+#[cfg(feature = "cli")]
+mod report;
 mod support;
 mod training;

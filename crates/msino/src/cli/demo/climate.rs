@@ -5,8 +5,8 @@ use msino::Table;
 
 use super::{partials, table};
 
-pub const DESCRIPTION: &str = "Generated data and not a measurement: a temperature in kelvin with its gradient \
-    on a 64 × 64 grid. The formula has a warm equator and two wavy fronts and four warm or cold spots.";
+pub const DESCRIPTION: &str = "Generated data, not a measurement: a temperature in kelvin, with its gradient, \
+    on a 64 × 64 grid. It has a warm equator, two wavy fronts and four warm or cold spots.";
 const SIDE: u32 = 64;
 /// Each spot's latitude and longitude in degrees, its radius in radians, and its kelvins.
 const SPOTS: [[f64; 4]; 4] =

@@ -10,10 +10,12 @@ use msino::{Table, geometry::TriangleMesh};
 
 use super::{partials, table};
 
-pub const DESCRIPTION: &str = "Generated data and not a measurement: a thickness in millimetres with its gradient \
-    on a folded surface of 2562 vertices. The formula makes ridges thicker than furrows.";
+pub const DESCRIPTION: &str = "Generated data, not a measurement: a thickness in millimetres, with its gradient, \
+    on a folded surface of 2562 vertices. It is greater on ridges than in furrows, and varies from region to region.";
 /// The half axes of the unfolded ellipsoid, in millimetres.
 const HALF_AXES: [f64; 3] = [42.0, 80.0, 56.0];
+/// How far ridges rise and furrows sink, as a share of the half axes.
+const RELIEF: f64 = 0.1;
 const WAVES: u32 = 16;
 /// Radians of a wave for each radian of the sphere.
 const FREQUENCY: f64 = 12.0;
@@ -30,14 +32,16 @@ fn fold([x, y, z]: [f64; 3]) -> f64 {
 
 fn thickness(position: [f64; 3]) -> f64 {
     let scaled: [f64; 3] = from_fn(|axis| position[axis] / HALF_AXES[axis]);
-    let direction = scaled.map(|number| number / scaled[0].hypot(scaled[1]).hypot(scaled[2]));
-    2.5 + 0.55 * fold(direction) + 0.4 * direction[1] - 0.25 * direction[2]
+    let radius = scaled[0].hypot(scaled[1]).hypot(scaled[2]);
+    let [x, y, z] = scaled.map(|number| number / radius);
+    let regions = 0.3 * (6.0 * y + 2.0 * z).sin() * (5.0 * z - 3.0 * x).cos() + 0.3 * y;
+    2.5 + 0.5 * ((radius - 1.0) / RELIEF).tanh() + regions
 }
 
 pub fn generate() -> Result<(TriangleMesh, Table)> {
     let sphere = TriangleMesh::icosphere(4);
     let folded = |&direction: &[f64; 3]| {
-        from_fn(|axis| HALF_AXES[axis] * direction[axis] * (1.0 + 0.1 * fold(direction)))
+        from_fn(|axis| HALF_AXES[axis] * direction[axis] * (1.0 + RELIEF * fold(direction)))
     };
     let mesh =
         TriangleMesh::new(sphere.vertices().iter().map(folded).collect(), sphere.triangles().to_vec())?;

@@ -11,10 +11,11 @@ use msino::Table;
 use msino_io::write_atomically;
 use serde_json::json;
 
-use super::{Common, fit, run_folder, tuning::Tuning};
+use super::{Common, data_options::DataOptions, fit, run_folder, tuning::Tuning};
 
-/// The time limit, unless a flag bounds the run.
-const SECONDS: f64 = 20.0;
+/// The limits, unless a flag bounds the run. Only a slow or busy machine meets the second.
+const STEPS: usize = 800;
+const SECONDS: f64 = 45.0;
 /// The paper's share of validation rows.
 const HELD_BACK: &str = "0.2";
 
@@ -29,11 +30,13 @@ enum Experiment {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Each takes 20 seconds at most, unless --max-time or --max-steps says otherwise.
+#[command(
+    after_help = "Each stops after 800 steps or 45 seconds, unless --max-time or --max-steps says otherwise.
 
 Examples:
   msino demo cortex
-  msino demo robot --out run --optimizer sgd --lambda paper")]
+  msino demo robot --out run --optimizer sgd --lambda paper"
+)]
 pub struct Arguments {
     /// The experiment
     experiment: Experiment,
@@ -54,7 +57,9 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
         Experiment::Robot => ("robot", robot::DESCRIPTION),
     };
     let mut settings = arguments.tuning.over(arguments.tuning.config()?.settings);
-    settings.max_time = settings.max_time.or(settings.max_steps.is_none().then_some(SECONDS));
+    if settings.max_time.is_none() && settings.max_steps.is_none() {
+        (settings.max_steps, settings.max_time) = (Some(STEPS), Some(SECONDS));
+    }
     settings.validate()?;
     run_folder::refuse_finished(arguments.out.as_deref(), arguments.force)?;
     let (folder, _) = run_folder::make(arguments.out, Path::new(&format!("demo-{name}")))?;
@@ -80,7 +85,7 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
         table.write_csv(file)
     })?;
     eprintln!("{description}");
-    let options: super::data_options::DataOptions = serde_json::from_value(options)?;
+    let options: DataOptions = serde_json::from_value(options)?;
     let settings = options.apply(settings);
     fit::train(fit::Job { data, out: Some(folder), options, settings, generated: Some(description) }, common)
 }

@@ -5,8 +5,8 @@ use msino::{Table, geometry::So3};
 
 use super::{partials, table};
 
-pub const DESCRIPTION: &str = "Generated data and not a measurement: 1000 orientations of a tumbling body with \
-    their angular velocities. The value is the angle in radians to a goal orientation and its rate of change is known.";
+pub const DESCRIPTION: &str = "Generated data, not a measurement: 1000 orientations of a tumbling body, with \
+    angular velocities. The value is the angle in radians to a goal orientation, with its rate of change along the path.";
 /// The column that keeps each stretch of the trajectory on one side of the split.
 pub const GROUP: &str = "stretch";
 const STEPS: u32 = 1000;

@@ -30,8 +30,9 @@ impl Coordinate {
             let own = Axis::spanning(&label, numbers.iter().copied());
             let [least, most] = own.range();
             let whole = whole.filter(|whole| rows.is_empty() || most - least > WIDE * (whole[1] - whole[0]));
-            let axis =
-                whole.map(|whole| Axis::spanning(&label, whole)).or((!rows.is_empty()).then_some(own))?;
+            let axis = whole
+                .map(|whole| Axis::spanning(&label, whole))
+                .or((!rows.is_empty()).then(|| own.padded()))?;
             Some(Self { name, axis, is_whole: whole.is_some(), numbers })
         });
         each.collect()

@@ -5,7 +5,7 @@ use msino_report::readable;
 use super::coordinates::Coordinate;
 
 /// A slice shows the nearest eighth of the rows, but at least and at most this many.
-const NEAR_ROWS: [usize; 2] = [40, 2500];
+const NEAR_ROWS: [usize; 2] = [40, 1000];
 
 /// Some coordinates held still, and the rows that lie nearest to that.
 pub struct Cut {

@@ -55,10 +55,14 @@ pub fn section(field: &Field, kept: Option<&Kept>) -> Result<Section> {
             .flatten()
             .zip(answers.iter().flat_map(|answer| &answer.1))
             .filter(|pair| !pair.1);
-        let values = near.map(|pair| *pair.0).chain(truth.iter().copied()).chain(quantity.of(&fitted));
+        let in_scenes = |numbers: &[f64]| {
+            Vec::from_iter(scenes.iter().flat_map(|scene| &scene.cut.rows).map(|&row| numbers[row]))
+        };
+        let values =
+            near.map(|pair| *pair.0).chain(in_scenes(&truth)).chain(in_scenes(&quantity.of(&fitted)));
         let scales = [
             ColourScale::for_values(name, values),
-            ColourScale::for_errors("prediction − truth", errors.iter().copied()),
+            ColourScale::for_errors("prediction − truth", in_scenes(&errors)),
         ];
         let has_labels = truth.iter().any(|label| !label.is_nan());
         let panels = scenes.par_iter().enumerate().flat_map(|(at, scene)| {

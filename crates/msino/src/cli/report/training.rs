@@ -57,8 +57,14 @@ pub fn section(path: &Path, run: &Run, kept: Option<&Kept>) -> Result<Section> {
         false => ("Gradient weight λ: no gradient term", Vec::new()),
     };
     let error_title = if run.validation.is_some() { "Validation error" } else { "Root of the training loss" };
+    let mut losses = Vec::from_iter(terms.iter().map(|term| line(term.0, term.1)));
+    if losses.len() > 1 {
+        // The total is dashed and on top, since one term often hides it.
+        losses[0].stroke = Stroke::Guide;
+        losses.rotate_left(1);
+    }
     let plots = [
-        ("Loss and its terms", "loss", terms.iter().map(|term| line(term.0, term.1)).collect(), true),
+        ("Loss and its terms", "loss", losses, true),
         (error_title, "share of the labels' spread", errors, true),
         (lambda_title, "λ", lambda, true),
         ("Loss ratio", "factor per step", vec![level, line("loss_ratio", "")], false),

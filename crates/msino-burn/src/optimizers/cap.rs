@@ -9,6 +9,8 @@ use crate::{
     vectors::{random_signs, total},
 };
 
+/// Rows (channels × samples) on which the estimate is made, when the batch has many more.
+const FEWEST_ROWS: usize = 768;
 /// Iterations that start the estimate.
 const WARM_UP: usize = 20;
 /// The estimate falls no faster than this from one step to the next, since one batch can miss the
@@ -33,6 +35,11 @@ pub struct SpectralCap {
 }
 
 impl SpectralCap {
+    /// How many of a batch's samples suffice for the estimate, if that is at most half of them.
+    pub fn sample_size(batch: usize, channels: usize) -> Option<usize> {
+        Some(FEWEST_ROWS.div_ceil(channels).max(batch / 16)).filter(|count| 2 * count <= batch)
+    }
+
     /// Starts the estimate from a random probe. `inverse_metric` applies P⁻¹.
     pub fn new(
         objective: &dyn Objective,

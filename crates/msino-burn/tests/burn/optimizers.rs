@@ -56,6 +56,7 @@ fn the_gradient_and_the_cap_match_dense_algebra() {
             operator: SparseOperator::new(surface.laplacian(), &device),
             targets: Tensor::zeros([42, 1], &device),
             weights: Tensor::full([42, 1], 0.002, &device),
+            shares_batch: false,
         });
         let parameters = shape.initial_parameters(2.0, &mut generator(3), &device);
 
@@ -101,6 +102,31 @@ fn the_gradient_and_the_cap_match_dense_algebra() {
             let cap = SpectralCap::new(&objective, &parameters, &inverse_metric, &mut generator(0));
             assert_close(&numbers(cap.estimate()), &[largest], 1e-3, "largest eigenvalue");
         }
+    }
+}
+
+#[test]
+fn a_sparse_term_that_shares_the_batch_gives_the_same_gradient() {
+    let (shape, surface) = (shape(6), Surface::Mesh(TriangleMesh::icosphere(1)));
+    let vertices = surface.vertices().as_flattened();
+    for (device, batch) in devices().into_iter().flat_map(|device| [(device.clone(), 42), (device, 30)]) {
+        let parameters = shape.initial_parameters(2.0, &mut generator(3), &device);
+        let [apart, shared] = [false, true].map(|shares_batch| {
+            let mut objective = objective(shape, &vertices[..3 * batch], 1.0, 0.0, &device);
+            // Some values are missing.
+            objective.labels.weights = objective.labels.weights.slice_fill([0..1, 3..9], 0.0);
+            objective.sparse_terms.push(SparseTerm {
+                seeds: Jet::at_vertices(&surface, Channels::VALUE, &device),
+                operator: SparseOperator::new(surface.laplacian(), &device),
+                targets: Tensor::zeros([42, 1], &device),
+                weights: Tensor::full([42, 1], 0.002, &device),
+                shares_batch,
+            });
+            let (terms, gradient) = objective.gradient(&parameters);
+            [numbers(terms), numbers(gradient)]
+        });
+        assert_close(&shared[0], &apart[0], 1e-5, "terms");
+        assert_close(&shared[1], &apart[1], 1e-5, "gradient");
     }
 }
 

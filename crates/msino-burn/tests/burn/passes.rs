@@ -2,7 +2,8 @@
 
 use burn::tensor::{Device, Tensor};
 use msino_burn::{
-    Activation, Architecture, Channels, FusedPasses, Jet, Passes, TensorPasses, WeightedTargets,
+    Activation, Architecture, Channels, FusedPasses, Jet, LaunchLimits, Passes, Precision, TensorPasses,
+    WeightedTargets,
 };
 
 use crate::{oracle, support::*};
@@ -214,5 +215,58 @@ fn a_shape_too_wide_for_a_workgroup_gives_the_same_results() {
     let case = Case::new([3, 1100, 1, 1], Activation::Sine, Channels::gradient(1), 3);
     for device in devices() {
         case.check_against(&case.reference(), &FusedPasses::new(case.shape), &device);
+    }
+}
+
+#[test]
+fn a_batch_that_is_split_between_launches_gives_the_same_results() {
+    let case = Case::new([3, 17, 3, 1], Activation::Sine, Channels::all(2), 61);
+    let sample_work = 4 * case.shape.parameter_count();
+    let limits = [
+        LaunchLimits { bytes: usize::MAX, work: 25 * sample_work },
+        LaunchLimits { bytes: 1000, work: usize::MAX },
+    ];
+    for device in devices() {
+        let whole = case.run(&FusedPasses::new(case.shape), &device);
+        for limits in limits {
+            let split = case.check_against(
+                &case.reference(),
+                &FusedPasses::new(case.shape).with_limits(limits),
+                &device,
+            );
+            assert!(split != whole, "the sums did not change their order");
+        }
+    }
+}
+
+#[test]
+fn the_largest_shapes_stay_on_our_kernels() {
+    let case = Case::new([76, 256, 8, 16], Activation::Sine, Channels::all(6), 2);
+    let (fused, device) = (FusedPasses::new(case.shape), Device::flex());
+    assert!(devices().iter().all(|device| fused.is_fused(case.channels, device)));
+    case.check_against(&case.reference(), &fused, &device);
+}
+
+/// On a device without cooperative matrices, mixed precision is `f32`.
+#[test]
+fn mixed_precision_keeps_three_digits_at_any_scale() {
+    let cases = [([3, 17, 3, 1], Channels::all(2), 61), ([9, 72, 2, 3], Channels::gradient(2), 23)];
+    for ((sizes, channels, batch), device) in
+        cases.into_iter().flat_map(|case| devices().into_iter().map(move |device| (case, device)))
+    {
+        let mut case = Case::new(sizes, Activation::Sine, channels, batch);
+        let mixed = FusedPasses::new(case.shape).with_precision(Precision::Mixed);
+        let has_matrices = mixed.precision(channels, &device) == Precision::Mixed;
+        let is_lavapipe = std::env::var_os("MSINO_TEST_GPU").is_some() && device != Device::flex();
+        assert!(has_matrices || !is_lavapipe || !cfg!(feature = "vulkan"));
+        // The second round is far outside the range of f16, in both directions.
+        for scale in [1.0, 1e12] {
+            case.direction.iter_mut().for_each(|number| *number *= scale);
+            case.targets.iter_mut().chain(&mut case.weights).for_each(|number| *number /= scale);
+            let results = case.run(&mixed, &device);
+            for ((name, actual), (_, expected)) in results.iter().zip(&case.reference()) {
+                assert_close(actual, expected, if has_matrices { 2e-3 } else { TOLERANCE }, name);
+            }
+        }
     }
 }

@@ -9,7 +9,7 @@ use anyhow::Result;
 use burn::{
     nn::{Linear, LinearConfig},
     optim::{AdamConfig, GradientsParams},
-    tensor::{Device, Tensor, TensorData},
+    tensor::{DType, Device, Tensor, TensorData},
 };
 use clap::ValueEnum;
 use msino::{
@@ -17,8 +17,8 @@ use msino::{
     geometry::{Manifold, So3, Sphere},
 };
 use msino_burn::{
-    Adam, Architecture, Channels, FusedPasses, Jet, JetLayer, Optimizer, SobolevLabels, SobolevLoss,
-    SobolevObjective,
+    Adam, Architecture, Channels, FusedPasses, Jet, JetLayer, Optimizer, Passes, Precision, SobolevLabels,
+    SobolevLoss, SobolevObjective, TensorPasses, WeightedTargets,
 };
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use serde::Serialize;
@@ -50,6 +50,8 @@ pub struct Arguments {
 }
 
 const LOSS: SobolevLoss = SobolevLoss { lambda: 0.1, beta: 1e-6 };
+/// The samples on which the gradient is compared with `f64`.
+const CHECKED_SAMPLES: usize = 4096;
 const LEARNING_RATE: f64 = 1e-4;
 
 #[derive(Serialize)]
@@ -57,6 +59,9 @@ struct Timing {
     workload: Workload,
     peer: &'static str,
     ms: f64,
+    /// The relative error of the parameter gradient against `f64`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    gradient_error: Option<f64>,
 }
 
 /// Prints a line of JSON for each workload, with or without `--json`, as the peers' script does.
@@ -66,11 +71,25 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
         if arguments.workloads.is_empty() { Workload::value_variants() } else { &arguments.workloads };
     let steps = if processor.is_gpu && !processor.is_emulated { 50 } else { 2 };
     for &workload in workloads {
-        let step = if arguments.layers { layered_step } else { fused_step };
-        let ms = time(&mut step(Batch::new(workload, &processor.device)?), steps, &processor.device)?;
-        let timing =
-            Timing { workload, peer: if arguments.layers { "msino layers f32" } else { "msino f32" }, ms };
-        writeln!(io::stdout(), "{}", serde_json::to_string(&timing)?)?;
+        let (batch, device) = (Batch::new(workload, &processor.device)?, &processor.device);
+        let mixed = FusedPasses::new(batch.shape).with_precision(Precision::Mixed);
+        let mut variants = vec![("msino f32", Some(FusedPasses::new(batch.shape)))];
+        if arguments.layers {
+            variants = vec![("msino layers f32", None)];
+        } else if mixed.precision(batch.seeds.channels(), device) == Precision::Mixed {
+            variants.push(("msino mixed", Some(mixed)));
+        }
+        for (peer, passes) in variants {
+            let mut step = passes
+                .map_or_else(|| layered_step(batch.clone()), |passes| fused_step(batch.clone(), passes));
+            let (ms, gradient_error) =
+                (time(&mut step, steps, device)?, passes.map(|passes| batch.gradient_error(passes)));
+            writeln!(
+                io::stdout(),
+                "{}",
+                serde_json::to_string(&Timing { workload, peer, ms, gradient_error })?
+            )?;
+        }
     }
     Ok(())
 }
@@ -80,6 +99,7 @@ fn labels<const D: usize>(shape: [usize; D], random: &mut ChaCha8Rng, device: &D
     Tensor::from_data(TensorData::new(numbers.collect(), shape), device)
 }
 
+#[derive(Clone)]
 struct Batch {
     shape: Architecture,
     seeds: Jet,
@@ -108,13 +128,44 @@ impl Batch {
         ));
         Ok(Self { shape, seeds: Jet::seeds(manifold, &points, channels, device), labels })
     }
+
+    fn gradient_error(&self, passes: FusedPasses) -> f64 {
+        let (channels, device) = (self.seeds.channels(), self.seeds.stack().device());
+        let labels = LOSS.targets(&self.labels, channels);
+        let stacks = [self.seeds.stack(), labels.targets, labels.weights]
+            .map(|stack| stack.narrow(1, 0, CHECKED_SAMPLES));
+        let parameters = first_parameters(self.shape, &device);
+        let gradient =
+            |passes: &dyn Passes, parameters: Tensor<1>, [seeds, targets, weights]: [Tensor<3>; 3]| {
+                exact(
+                    passes
+                        .squared_loss(
+                            &parameters,
+                            &Jet::new(seeds, channels),
+                            &WeightedTargets { targets, weights },
+                        )
+                        .1,
+                )
+            };
+        let reference =
+            gradient(&TensorPasses::new(self.shape), exact(parameters.clone()), stacks.clone().map(exact));
+        let error = gradient(&passes, parameters, stacks) - reference.clone();
+        (error.square().sum() / reference.square().sum()).sqrt().into_scalar()
+    }
 }
 
-fn fused_step(Batch { shape, seeds, labels }: Batch) -> Box<dyn FnMut()> {
-    let start = shape.initial_parameters(1.5, &mut ChaCha8Rng::seed_from_u64(1), &seeds.stack().device());
+fn exact<const D: usize>(tensor: Tensor<D>) -> Tensor<D> {
+    Tensor::from_data(tensor.into_data(), (&Device::flex(), DType::F64))
+}
+
+fn first_parameters(shape: Architecture, device: &Device) -> Tensor<1> {
+    shape.initial_parameters(1.5, &mut ChaCha8Rng::seed_from_u64(1), device)
+}
+
+fn fused_step(Batch { shape, seeds, labels }: Batch, passes: FusedPasses) -> Box<dyn FnMut()> {
+    let start = first_parameters(shape, &seeds.stack().device());
     let labels = LOSS.targets(&labels, seeds.channels());
-    let objective =
-        SobolevObjective { passes: FusedPasses::new(shape), seeds, labels, sparse_terms: Vec::new() };
+    let objective = SobolevObjective { passes, seeds, labels, sparse_terms: Vec::new() };
     let mut adam = Adam::new(start, LEARNING_RATE);
     Box::new(move || adam.step(&objective, &objective, 1.0))
 }

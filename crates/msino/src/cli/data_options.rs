@@ -70,12 +70,7 @@ impl DataOptions {
     }
 
     /// The training samples, and those of a validation file.
-    pub fn read(&self, data: &Path) -> Result<(Samples, Option<Samples>)> {
-        self.read_with(&self.reader()?, data)
-    }
-
-    /// The same through a [`reader`](Self::reader) that several files share.
-    pub fn read_with(&self, reader: &Reader, data: &Path) -> Result<(Samples, Option<Samples>)> {
+    pub fn read(&self, reader: &Reader, data: &Path) -> Result<(Samples, Option<Samples>)> {
         let samples = reader.read(data)?;
         let file = self.validation.as_ref().filter(|_| self.fraction().is_none());
         let validation = file.map(|file| reader.read_like(file.as_ref(), &samples)).transpose()?;

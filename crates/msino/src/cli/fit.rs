@@ -1,19 +1,19 @@
 //! `msino fit`.
 
 use std::{
-    fs,
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
-use anyhow::{Result, bail};
-use msino::{Error, Fitter, Settings};
+use anyhow::{Context, Result, bail};
+use msino::{Checkpoint, Settings, StopReason};
 
 use super::{
     Common,
     data_options::DataOptions,
-    progress::Progress,
-    run_folder::{self, Record},
+    run_folder::{self, CHECKPOINT, State},
+    session::{Interrupted, Session},
+    study,
     tuning::Tuning,
     verdict::verdict,
 };
@@ -24,71 +24,78 @@ use super::{
     after_help = "Examples:
   msino fit stations.csv
   msino fit thickness.gii --on pial.gii --max-time 60
-  msino fit poses.csv --values energy --out run"
+  msino fit poses.csv --values energy --out run
+  msino fit poses.csv --values energy --out run --resume
+  msino fit subjects/*.gii --on pial.gii --out study"
 )]
 pub struct Arguments {
-    /// A table of points and labels, or a file of per-vertex values
-    data: PathBuf,
+    /// A table, a grid or a file of per-vertex values. Several are fitted one by one, as a study
+    #[arg(required = true)]
+    data: Vec<PathBuf>,
     /// The folder to write [default: a new one named after the data]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Replace a finished run in that folder
+    /// Replace a run in that folder
     #[arg(long)]
     force: bool,
+    /// Go on from the last checkpoint of an interrupted or killed run
+    #[arg(long, conflicts_with = "force")]
+    resume: bool,
     #[command(flatten)]
     options: DataOptions,
     #[command(flatten)]
     tuning: Tuning,
 }
 
-/// A fit, with its flags and its configuration merged.
-pub struct Job {
-    pub data: PathBuf,
-    pub out: Option<PathBuf>,
-    pub options: DataOptions,
-    pub settings: Settings,
-    /// What the data is, if it is not a measurement.
-    pub generated: Option<&'static str>,
-}
-
 pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
-    let config = arguments.tuning.config()?;
-    let options = arguments.options.or(config.data);
-    let settings = options.apply(arguments.tuning.over(config.settings));
-    run_folder::refuse_finished(arguments.out.as_deref(), arguments.force)?;
-    train(Job { data: arguments.data, out: arguments.out, options, settings, generated: None }, common)
+    let Arguments { data, mut out, force, resume, options, tuning } = arguments;
+    let mut config = tuning.config()?;
+    if let ([file], true) = (&data[..], resume) {
+        let folder = out
+            .or_else(|| run_folder::latest_unfinished(file))
+            .context("found no unfinished run; name it with --out")?;
+        match State::of(&folder) {
+            State::Finished => {
+                bail!("{} holds a finished run, so there is nothing to resume", folder.display())
+            }
+            State::Unfinished if !tuning.has_config() => {
+                config.settings = Checkpoint::new(folder.join(CHECKPOINT)).settings()?
+            }
+            State::Unfinished => {}
+            State::Empty => eprintln!("{} holds no checkpoint, so the fit starts afresh", folder.display()),
+        }
+        out = Some(folder);
+    } else if data.len() == 1 {
+        run_folder::refuse_used(out.as_deref(), force)?;
+    }
+    let options = options.or(config.data);
+    let mut settings = options.apply(tuning.over(config.settings));
+    settings.device = common.device.unwrap_or(settings.device);
+    let mut session = Session::new(options, &settings, common)?;
+    session.resumes = resume;
+    match &data[..] {
+        [file] => train(&session, file, out, &settings, common),
+        files => study::run(&session, files, &out.unwrap_or_else(|| "study".into()), settings, force, common),
+    }
 }
 
-/// Reads the data, fits it, and writes the run folder.
-pub fn train(job: Job, common: &Common) -> Result<()> {
-    let Job { data, out, options, mut settings, generated } = job;
-    settings.device = common.device.unwrap_or(settings.device);
-    settings.validate()?;
-
-    let (samples, validation) = options.read(&data)?;
-    let mut fitter = Fitter::new(&samples, &settings).on(common.open(settings.device)?);
-    if let Some(validation) = &validation {
-        fitter = fitter.with_validation(validation);
-    }
-
-    // A folder that cannot be written must fail now, not after the training.
-    let (folder, is_new) = run_folder::make(out, &data)?;
-    let progress = Progress::new();
-    let fit = fitter.run(|event| progress.show(event));
-    drop(progress);
-    if fit.is_err() && is_new {
-        fs::remove_dir(&folder).ok();
-    }
-    let fit = match fit {
-        Err(Error::Data(cause)) => bail!("{}: {cause}", data.display()),
-        fit => fit?,
-    };
-    let record =
-        Record { summary: &fit.summary, data: &options, source: data.display().to_string(), generated };
-    run_folder::write(&folder, &fit, &record, &samples, validation.as_ref())?;
+/// Fits one file, and says how that went.
+pub fn train(
+    session: &Session,
+    data: &Path,
+    out: Option<PathBuf>,
+    settings: &Settings,
+    common: &Common,
+) -> Result<()> {
+    let (fit, folder) = session.fit(data, out, settings, None)?;
     if common.json {
         eprintln!("saved in {}", folder.display());
-        return common.print(&record);
+        common.print(&session.record(&fit, data))?;
+    } else {
+        writeln!(io::stdout(), "{}\nsaved in {}", verdict(&fit.summary), folder.display())?;
     }
-    Ok(writeln!(io::stdout(), "{}\nsaved in {}", verdict(&fit.summary), folder.display())?)
+    if fit.summary.stop_reason == StopReason::Interrupted {
+        bail!(Interrupted);
+    }
+    Ok(())
 }

@@ -14,6 +14,8 @@ mod predict;
 mod progress;
 mod report;
 mod run_folder;
+mod session;
+mod study;
 mod tuning;
 mod verdict;
 
@@ -121,6 +123,15 @@ impl Common {
             _ => writeln!(out, "{}", serde_json::to_string(result)?)?,
         }
         Ok(())
+    }
+}
+
+/// The status with which an error ends the command.
+pub fn exit_code(error: &anyhow::Error) -> std::process::ExitCode {
+    if error.is::<session::Interrupted>() {
+        session::INTERRUPTED.into()
+    } else {
+        std::process::ExitCode::FAILURE
     }
 }
 

@@ -13,6 +13,7 @@ use msino_io::write_atomically;
 use super::{data_options::DataOptions, report};
 
 pub const MODEL: &str = "model.safetensors";
+pub const CHECKPOINT: &str = "checkpoint.msino";
 pub const METRICS: &str = "metrics.csv";
 pub const SUMMARY: &str = "summary.json";
 pub const SAMPLE: &str = "sample.safetensors";
@@ -31,26 +32,60 @@ pub struct Record<'a> {
     pub generated: Option<&'a str>,
 }
 
-pub fn refuse_finished(folder: Option<&Path>, force: bool) -> Result<()> {
-    if let Some(folder) = folder.filter(|folder| folder.join(MODEL).exists() && !force) {
-        bail!("{} holds a finished run; choose another --out, or replace it with --force", folder.display());
+/// What a folder holds.
+#[derive(PartialEq)]
+pub enum State {
+    Empty,
+    Unfinished,
+    Finished,
+}
+
+impl State {
+    pub fn of(folder: &Path) -> Self {
+        match [CHECKPOINT, MODEL].map(|name| folder.join(name).exists()) {
+            [true, _] => Self::Unfinished,
+            [false, true] => Self::Finished,
+            _ => Self::Empty,
+        }
     }
-    Ok(())
+}
+
+pub fn refuse_used(folder: Option<&Path>, force: bool) -> Result<()> {
+    let Some(folder) = folder.filter(|_| !force) else { return Ok(()) };
+    match (State::of(folder), folder.display()) {
+        (State::Empty, _) => Ok(()),
+        (State::Unfinished, name) => {
+            bail!("{name} holds an unfinished run; go on with --resume, or replace it with --force")
+        }
+        (State::Finished, name) => {
+            bail!("{name} holds a finished run; choose another --out, or replace it with --force")
+        }
+    }
+}
+
+/// The name, and then the name with 2, 3, and so on.
+pub fn numbered(name: &str) -> impl Iterator<Item = String> + use<> {
+    let name = name.to_owned();
+    (1..).map(move |number| if number == 1 { name.clone() } else { format!("{name}-{number}") })
+}
+
+fn named_after(data: &Path) -> impl Iterator<Item = PathBuf> {
+    let name = data.file_name().unwrap_or_default().to_string_lossy();
+    numbered(&Path::new(name.trim_end_matches(".gz")).with_extension("").to_string_lossy()).map(PathBuf::from)
+}
+
+/// The last unfinished one of the folders that are named after the data.
+pub fn latest_unfinished(data: &Path) -> Option<PathBuf> {
+    named_after(data)
+        .take_while(|folder| folder.exists())
+        .filter(|folder| State::of(folder) == State::Unfinished)
+        .last()
 }
 
 /// The given folder, or else a new one named after the data, and whether it was made now.
 pub fn make(given: Option<PathBuf>, data: &Path) -> Result<(PathBuf, bool)> {
-    let folder = given.unwrap_or_else(|| {
-        let name = data.file_name().unwrap_or_default().to_string_lossy();
-        let name = Path::new(name.trim_end_matches(".gz")).with_extension("").display().to_string();
-        let numbered = (2..).map(|number| format!("{name}-{number}"));
-        [name.clone()]
-            .into_iter()
-            .chain(numbered)
-            .map(PathBuf::from)
-            .find(|folder| !folder.exists())
-            .expect("the names never run out")
-    });
+    let folder =
+        given.or_else(|| named_after(data).find(|folder| !folder.exists())).expect("the names never run out");
     let is_new = !folder.exists();
     fs::create_dir_all(&folder)
         .and_then(|()| tempfile::tempfile_in(&folder))

@@ -114,6 +114,10 @@ fn read_config(path: &Path) -> Result<Config> {
 }
 
 impl Tuning {
+    pub fn has_config(&self) -> bool {
+        self.config.is_some()
+    }
+
     pub fn config(&self) -> Result<Config> {
         let read = |path: &PathBuf| read_config(path).with_context(|| path.display().to_string());
         Ok(self.config.as_ref().map(read).transpose()?.unwrap_or_default())

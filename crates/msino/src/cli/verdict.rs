@@ -8,6 +8,7 @@ pub fn why_stopped(reason: StopReason) -> &'static str {
         StopReason::MaxTime => "the time ran out, and more may help",
         StopReason::MaxSteps => "the steps ran out, and more may help",
         StopReason::EarlyStopping => "the error had stopped falling",
+        StopReason::Interrupted => "it was interrupted",
     }
 }
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use msino_burn::{
-    Batching, Channels, FusedPasses, GeodesicObjective, Jet, Objective, Precision, SobolevLoss,
+    Batching, Channels, FusedPasses, GeodesicObjective, Jet, Objective, Precision, SobolevLoss, SpectralCap,
 };
 use msino_geometry::Domain;
 use rand::{RngExt, rngs::ChaCha8Rng};
@@ -15,9 +15,6 @@ use super::{
     sparse_terms::{HessianTerm, SurfacePenalty},
 };
 use crate::Result;
-
-/// Rows (channels × samples) on which the step cap is estimated, when the batch has many more.
-const CAP_ROWS: usize = 768;
 
 /// An objective, and the seeds of its samples.
 #[derive(Clone)]
@@ -134,8 +131,7 @@ impl<'a> Source<'a> {
 
     /// A smaller batch to estimate the step cap on, if that saves work.
     pub fn cap_sample(&mut self) -> Option<Batch> {
-        let count = CAP_ROWS.div_ceil(self.rows_per_sample).max(self.batch_size() / 16);
-        (2 * count <= self.batch_size()).then(|| self.sample(count))
+        SpectralCap::sample_size(self.batch_size(), self.rows_per_sample).map(|count| self.sample(count))
     }
 
     /// A batch of up to `count` random rows, apart from those of the steps.

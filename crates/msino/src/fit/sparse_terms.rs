@@ -129,6 +129,7 @@ impl<'a> HessianTerm<'a> {
             operator: SparseOperator::new(&matrix, device),
             targets: upload(targets, shape, device),
             weights: upload(weights, shape, device),
+            shares_batch: false,
         }
     }
 }

@@ -11,5 +11,6 @@ mod models;
 mod real_data;
 #[cfg(feature = "cli")]
 mod report;
+mod resuming;
 mod support;
 mod training;

@@ -110,13 +110,12 @@ pub(super) fn network<E: Float>(
 
     // A layer's input, and beside it that input's change or the layer's adjoint.
     let (length, has_matrices) = (comptime!(tiling.length()), comptime!(tiling.matrix.is_some()));
-    let mut inputs = Shared::<[E]>::new_aligned_slice(length, comptime!(if has_matrices { 16 } else { 4 }));
-    let mut carried = Shared::<[E]>::new_aligned_slice(length, comptime!(if has_matrices { 16 } else { 4 }));
-    let mut scratch = Shared::<[f32]>::new_aligned_slice(
-        comptime!(if has_matrices { length } else { 1 }),
-        comptime!(if has_matrices { 16 } else { 4 }),
-    );
-    let (mut inputs_unit, mut carried_unit) = (1.0f32, 1.0f32);
+    let alignment = comptime!(if has_matrices { 16usize } else { 4 });
+    let mut inputs = Shared::<[E]>::new_aligned_slice(length, alignment);
+    let mut carried = Shared::<[E]>::new_aligned_slice(length, alignment);
+    let mut scratch = Shared::<[f32]>::new_aligned_slice(comptime!(if has_matrices { length } else { 1usize }), alignment);
+    let mut inputs_unit = 1.0f32;
+    let mut carried_unit = 1.0f32;
     if has_matrices {
         for index in range_stepped(UNIT_POS as usize, length, threads) {
             inputs[index] = E::cast_from(0.0f32);

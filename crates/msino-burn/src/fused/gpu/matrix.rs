@@ -37,7 +37,10 @@ pub(super) fn pack<E: Float>(
 ) {
     let mut peaks = Shared::<[f32]>::new_slice(PACKERS);
     let (thread, source) = (UNIT_POS as usize, CUBE_POS_Y as usize);
-    let (mut inputs, mut outputs, mut offset, mut start) = (0usize, 0usize, 0usize, 0usize);
+    let mut inputs = 0usize;
+    let mut outputs = 0usize;
+    let mut offset = 0usize;
+    let mut start = 0usize;
     #[unroll]
     for index in 0..comptime!(packing.shape.depth + 1) {
         if CUBE_POS_X as usize == index {

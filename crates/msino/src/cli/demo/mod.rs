@@ -61,7 +61,7 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
         (settings.max_steps, settings.max_time) = (Some(STEPS), Some(SECONDS));
     }
     settings.validate()?;
-    run_folder::refuse_finished(arguments.out.as_deref(), arguments.force)?;
+    run_folder::refuse_used(arguments.out.as_deref(), arguments.force)?;
     let (folder, _) = run_folder::make(arguments.out, Path::new(&format!("demo-{name}")))?;
 
     let (data, mut options) =
@@ -87,7 +87,9 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
     eprintln!("{description}");
     let options: DataOptions = serde_json::from_value(options)?;
     let settings = options.apply(settings);
-    fit::train(fit::Job { data, out: Some(folder), options, settings, generated: Some(description) }, common)
+    let mut session = super::session::Session::new(options, &settings, common)?;
+    session.generated = Some(description);
+    fit::train(&session, &data, Some(folder), &settings, common)
 }
 
 fn table<const N: usize>(names: [&str; N], rows: &[[f64; N]]) -> Result<Table> {

@@ -40,7 +40,8 @@ fn samples(count: usize, seed: u64) -> anyhow::Result<Samples> {
 }
 
 fn main() -> anyhow::Result<()> {
-    let settings = Settings { max_time: Some(4.0), ..Settings::default() };
+    let settings =
+        Settings { max_steps: Some(200), frequency: Some(0.7), width: Some(48), ..Settings::default() };
     let field = msino::fit(&samples(600, 0)?, &settings)?.field;
     println!("on 1000 other poses: {:?}", field.evaluate(&samples(1000, 1)?)?);
     Ok(())

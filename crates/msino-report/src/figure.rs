@@ -44,7 +44,7 @@ impl Figure {
         let content = html! {
             rect width="100%" height="100%" fill="white" {}
             @for (panel, [left, top]) in placed {
-                g transform={ "translate(" (left) " " (top) ")" } { (svg::marks(panel)?) }
+                g transform={ "translate(" (left) " " (top) ")" } { (svg::marks(panel, usize::MAX)?) }
             }
         };
         Ok(svg::element(size, &self.name, content).into_string())

@@ -5,7 +5,14 @@ use std::io;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use rayon::prelude::*;
 
-use crate::{Figure, Panel, panel::WIDTH, svg};
+use crate::{
+    Figure, Panel,
+    panel::{Mark, WIDTH},
+    svg,
+};
+
+/// What all of a page's pictures may take, before Base64 adds a third.
+const PICTURE_BYTES: usize = 6_500_000;
 
 /// A report. Every text in it is escaped.
 #[derive(Clone, Debug, Default)]
@@ -64,9 +71,15 @@ pub struct Table {
 }
 
 impl Page {
-    /// The page's text.
+    /// The page's text. Where its maps and views would pass 9 MB, the largest lose resolution.
     pub fn html(&self) -> io::Result<String> {
-        let sections: Vec<Markup> = self.sections.par_iter().map(section).collect::<io::Result<_>>()?;
+        let panels =
+            self.sections.iter().flat_map(|section| &section.figures).flat_map(|figure| &figure.panels);
+        let pictures =
+            panels.filter(|panel| panel.marks.iter().any(|mark| matches!(mark, Mark::Picture(..))));
+        let bytes = PICTURE_BYTES / pictures.count().max(1);
+        let sections: Vec<Markup> =
+            self.sections.par_iter().map(|each| section(each, bytes)).collect::<io::Result<_>>()?;
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -105,8 +118,9 @@ fn card(card: &Card) -> Markup {
     }
 }
 
-fn section(section: &Section) -> io::Result<Markup> {
-    let draw = |panel: &Panel| Ok(svg::element([WIDTH, panel.height], &panel.title, svg::marks(panel)?));
+fn section(section: &Section, bytes: usize) -> io::Result<Markup> {
+    let draw =
+        |panel: &Panel| Ok(svg::element([WIDTH, panel.height], &panel.title, svg::marks(panel, bytes)?));
     Ok(html! {
         section {
             @if !section.title.is_empty() { h2 { (section.title) } }

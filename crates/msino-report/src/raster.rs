@@ -27,6 +27,18 @@ impl Raster {
         Self { width, height, pixels: (0..width * height).map(|at| colour(at % width, at / width)).collect() }
     }
 
+    /// A PNG file, at half the resolution as often as it takes to fit so many bytes.
+    pub fn png_within(&self, bytes: usize) -> io::Result<Vec<u8>> {
+        let png = self.png()?;
+        if png.len() <= bytes || self.width.min(self.height) < 2 {
+            return Ok(png);
+        }
+        Self::new([self.width / 2, self.height / 2], |column, row| {
+            self.pixels[2 * (row * self.width + column)]
+        })
+        .png_within(bytes)
+    }
+
     pub fn png(&self) -> io::Result<Vec<u8>> {
         let mut encoder = lodepng::Encoder::new();
         encoder.settings_mut().zlibsettings.set_level(3);

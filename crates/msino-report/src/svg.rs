@@ -21,11 +21,12 @@ pub(crate) fn element([width, height]: [f64; 2], title: &str, content: Markup) -
     }
 }
 
-pub(crate) fn marks(panel: &Panel) -> io::Result<Markup> {
-    Ok(html! { @for each in &panel.marks { (mark(each)?) } })
+/// No picture among them takes more than `bytes`.
+pub(crate) fn marks(panel: &Panel, bytes: usize) -> io::Result<Markup> {
+    Ok(html! { @for each in &panel.marks { (mark(each, bytes)?) } })
 }
 
-fn mark(mark: &Mark) -> io::Result<Markup> {
+fn mark(mark: &Mark, bytes: usize) -> io::Result<Markup> {
     Ok(match mark {
         Mark::Lines { lines, colour, width, dashed } => html! {
             path d=(path(lines)) fill="none" stroke=(hex(*colour)) stroke-width=(width)
@@ -45,7 +46,7 @@ fn mark(mark: &Mark) -> io::Result<Markup> {
         }
         Mark::Picture(area, raster) => html! {
             image x=(area.left) y=(area.top) width=(area.width) height=(area.height) preserveAspectRatio="none"
-                xlink:href={ "data:image/png;base64," (BASE64_STANDARD.encode(raster.png()?)) } {}
+                xlink:href={ "data:image/png;base64," (BASE64_STANDARD.encode(raster.png_within(bytes)?)) } {}
         },
     })
 }

@@ -25,8 +25,8 @@ pub struct Shape {
     pub normals: Vec<[f64; 3]>,
     /// The triangles. Without any, each vertex is drawn as a disc.
     pub triangles: Vec<[u32; 3]>,
-    /// The radius of those discs.
-    pub radius: f64,
+    /// The distance between neighbouring vertices, which sizes those discs.
+    pub spacing: f64,
 }
 
 /// What shows at one pixel.
@@ -90,7 +90,7 @@ impl View {
             name: format!("from {}{}", if from_positive { '+' } else { '−' }, ['x', 'y', 'z'][depth]),
             area,
             brightness: brightness.collect(),
-            fragments: rasterise(shape, &places, (zoom * shape.radius).clamp(1.0, 16.0), size),
+            fragments: rasterise(shape, &places, (1.5 * zoom * shape.spacing).clamp(1.0, 24.0), size),
         }
     }
 

@@ -70,7 +70,7 @@ fn a_view_shows_the_near_side_unmirrored() {
     let positions =
         Vec::from_iter((0..8).map(|at| [f64::from(at % 2), f64::from(at / 2 % 2), 0.1 * f64::from(at / 4)]));
     let triangles = vec![[0, 1, 2], [1, 3, 2], [4, 5, 6], [5, 7, 6]];
-    let shape = Shape { positions, normals: vec![[0.0, 0.0, 1.0]; 8], triangles, radius: 0.0 };
+    let shape = Shape { positions, normals: vec![[0.0, 0.0, 1.0]; 8], triangles, spacing: 0.0 };
     let values = [0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 1.0];
     let [above, below] =
         [true, false].map(|side| pixels(View::new(&shape, side).panel("", &values, &[], &unit_scale())));
@@ -120,6 +120,20 @@ fn any_numbers_can_be_drawn() {
         assert!(!markup.contains("NaN") && !markup.contains("inf"), "{numbers:?}");
         assert!(lodepng::decode32(figure.png().unwrap()).unwrap().width > 2000);
     }
+}
+
+#[test]
+fn a_page_of_noisy_pictures_stays_under_ten_megabytes() {
+    let noise = |at: u32| f64::from(at.wrapping_mul(at).wrapping_mul(2_654_435_761) >> 16) / 65536.0;
+    let positions =
+        (0..400 * 300).map(|at| [f64::from(at % 400), f64::from(at / 400), noise(at + 7)]).collect();
+    let view = View::new(&Shape { positions, ..Shape::default() }, true);
+    let mut figure = figure(view.panel("", &Vec::from_iter((0..400 * 300).map(noise)), &[], &unit_scale()));
+    let copies = 12_000_000 / figure.svg().unwrap().len();
+    figure.panels = vec![figure.panels[0].clone(); copies];
+    let page =
+        Page { sections: vec![Section { figures: vec![figure], ..Section::default() }], ..Page::default() };
+    assert!((1_000_000..10_000_000).contains(&page.html().unwrap().len()));
 }
 
 #[test]

@@ -77,6 +77,7 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
         Experiment::Climate => climate::generate()?,
         Experiment::Robot => {
             options["group"] = json!(robot::GROUP);
+            settings.frequency = settings.frequency.or(Some(robot::FREQUENCY));
             robot::generate()?
         }
     };

@@ -9,6 +9,9 @@ pub const DESCRIPTION: &str = "Generated data, not a measurement: 1000 orientati
     angular velocities. The value is the angle in radians to a goal orientation, with its rate of change along the path.";
 /// The column that keeps each stretch of the trajectory on one side of the split.
 pub const GROUP: &str = "stretch";
+/// The first layer's frequency. A path leaves wide gaps, which need a low one, and a busy machine may cut
+/// short the trials that would find it.
+pub const FREQUENCY: f64 = 1.0;
 const STEPS: u32 = 1000;
 const STEPS_IN_STRETCH: u32 = 10;
 const SECONDS_PER_STEP: f64 = 0.1;

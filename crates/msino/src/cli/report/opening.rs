@@ -13,6 +13,8 @@ const PREDICTORS: [&str; 3] = ["This model", "Nearest neighbour", "Constant"];
 
 /// The score that the verdict rests on: its name, its unit, and how to read it.
 type Measure = (&'static str, &'static str, fn(&Scores) -> Option<f64>);
+/// A column of scores: its heading, how to read it, and how to write it.
+type Column = (&'static str, fn(&Scores) -> Option<f64>, fn(f64) -> String);
 
 fn measure(field: &Field, scores: &Scores) -> Measure {
     match (scores.rmse, scores.relative_rmse) {
@@ -77,7 +79,7 @@ pub fn page(run: &Run, field: &Field, kept: Option<&Kept>) -> Page {
         }
     }
     page.cards.push(Card {
-        label: "Training stopped after".into(),
+        label: "Stopped after".into(),
         number: format!("{} steps", counted(run.steps)),
         note: format!("and {:.1} s: {}", run.seconds, why_stopped(run.stop_reason)),
         bar: None,
@@ -123,27 +125,33 @@ fn standing([own, nearest, constant]: [Option<f64>; 3]) -> String {
 
 fn table(comparisons: &[Comparison], field: &Field) -> Table {
     let listed = &comparisons[usize::from(comparisons.len() > 1)..];
+    let columns: [Column; 4] = [
+        ("RMSE", |scores| scores.rmse, readable),
+        ("Of the spread", |scores| scores.relative_rmse, percent),
+        ("Largest error", |scores| scores.max_error, readable),
+        ("Gradient RMSE", |scores| scores.gradient_rmse, readable),
+    ];
+    let columns =
+        Vec::from_iter(columns.into_iter().filter(|column| column.1(&comparisons[0].model).is_some()));
     let rows = listed.iter().flat_map(|comparison| {
         PREDICTORS.into_iter().zip(scores(comparison)).map(|(predictor, scores)| {
             let name = comparison
                 .output
                 .as_ref()
                 .map_or(predictor.into(), |name| format!("{name}: {}", predictor.to_lowercase()));
-            let numbers =
-                scores.map_or([None; 4], |s| [s.rmse, s.relative_rmse, s.max_error, s.gradient_rmse]);
-            let cells = numbers.into_iter().zip([readable, percent, readable, readable]);
-            [name].into_iter().chain(cells.map(|(number, show)| number.map_or("–".into(), show))).collect()
+            let cells = columns.iter().map(|&(_, read, show)| scores.and_then(read).map_or("–".into(), show));
+            [name].into_iter().chain(cells).collect()
         })
     });
     let mut caption = "Errors on the same validation rows, in the data's units. Those rows also chose the settings and when to stop.".to_owned();
     if field.networks() > 1 {
-        caption += " The model is a mean of networks, and one that held a row back is scored there alone.";
+        caption += " The model is a mean of several networks. Each row that was held back is scored by the one network that did not see it.";
     }
     if comparisons[0].nearest.is_none() {
         caption += " A search for nearest neighbours would take too long on this data.";
     }
-    let headings = ["Predictor", "RMSE", "Of the spread", "Largest error", "Gradient RMSE"];
-    Table { caption, headings: headings.map(String::from).into(), rows: rows.collect(), marked: None }
+    let headings = ["Predictor"].into_iter().chain(columns.iter().map(|column| column.0));
+    Table { caption, headings: headings.map(String::from).collect(), rows: rows.collect(), marked: None }
 }
 
 pub fn settings(run: &Run, field: &Field) -> Section {

@@ -31,7 +31,7 @@ pub fn section(field: &Field, kept: Option<&Kept>) -> Result<Section> {
         .context("the folder keeps no sample of the data to say where it lay")?;
     let scenes = match domain.surface() {
         Some(surface) => {
-            surfaces::scenes(domain, surface, coordinates.first(), points, valued as f64 / shown as f64)
+            surfaces::scenes(field, surface, coordinates.first(), points, valued as f64 / shown as f64)
         }
         None => slices::scenes(
             domain,

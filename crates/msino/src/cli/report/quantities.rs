@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use msino::{Field, geometry::So3};
 
 /// More would make the page too large.
-const MOST_DRAWN: usize = 4;
+const MOST_DRAWN: usize = 3;
 
 pub fn is_rotation(field: &Field) -> bool {
     field.value_columns().len() != field.names().len()

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use msino::{
-    Domain,
+    Field,
     geometry::{Embedding, NeighbourTree, Surface, SurfacePoint, spread_rows},
 };
 use msino_report::{Shape, View};
@@ -24,7 +24,7 @@ const DOT_RADIUS: f64 = 0.006;
 
 /// `thinning` is how many rows each of the kept `points` stands for.
 pub fn scenes(
-    domain: &Domain,
+    field: &Field,
     surface: &Surface,
     time: Option<&Coordinate>,
     points: &[f64],
@@ -42,7 +42,9 @@ pub fn scenes(
         ),
     };
     let views = [true, false].map(|from_positive| View::new(shape, from_positive));
-    let (length, times) = (domain.point_length(), time.map(|time| time.quantiles(&[0.25, 0.75])));
+    // Shaded pictures are large, so several values get one moment each.
+    let shares: &[f64] = if field.names().len() == 1 { &[0.25, 0.75] } else { &[0.5] };
+    let (length, times) = (field.domain().point_length(), time.map(|time| time.quantiles(shares)));
     let scene = |moment: Option<f64>| {
         let cut = Cut::new(&Vec::from_iter(time.zip(moment)), points.len() / length);
         let samples =
@@ -69,7 +71,7 @@ fn place_samples(
     let Drawing { sites, shape } = drawing;
     let positions = Vec::from_iter(samples.iter().map(|sample| surface.position(sample)));
     // A sample spreads beyond its own vertex only over what thinning left bare, or to make a visible dot.
-    let bare = if thinning > 1.0 { shape.radius * thinning.sqrt() } else { 0.0 };
+    let bare = if thinning > 1.0 { shape.spacing * thinning.sqrt() } else { 0.0 };
     let dot = if 10 * samples.len() < sites.len() { DOT_RADIUS * surface.area().sqrt() } else { 0.0 };
     let mut sample_at = match bare.max(dot) {
         0.0 => vec![None; sites.len()],
@@ -93,7 +95,7 @@ fn heaviest(point: &SurfacePoint) -> (usize, f64) {
     corners.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default()
 }
 
-/// A surface as it is drawn. The shape's radius is the distance between its vertices.
+/// A surface as it is drawn, and the point of it at each drawn vertex.
 struct Drawing {
     sites: Vec<SurfacePoint>,
     shape: Shape,
@@ -112,7 +114,7 @@ impl Drawing {
             positions: sites.iter().map(|site| surface.position(site)).collect(),
             normals: sites.iter().map(|site| surface.normal(site)).collect(),
             triangles,
-            radius: if spacing.is_normal() { spacing } else { 1.0 },
+            spacing: if spacing.is_normal() { spacing } else { 1.0 },
         };
         Self { sites, shape }
     }
@@ -120,7 +122,7 @@ impl Drawing {
     /// For each of the `queries`, the index of the nearest of the `positions` within reach.
     fn nearest(&self, positions: &[[f64; 3]], queries: &[[f64; 3]], reach: f64) -> Vec<Option<usize>> {
         let Some(origin) = positions.first() else { return vec![None; queries.len()] };
-        let unit = self.shape.radius;
+        let unit = self.shape.spacing;
         let scaled = |position: &[f64; 3]| -> [f32; 3] {
             from_fn(|axis| ((position[axis] - origin[axis]) / unit) as f32)
         };

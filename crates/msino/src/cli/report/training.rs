@@ -52,10 +52,6 @@ pub fn section(path: &Path, run: &Run, kept: Option<&Kept>) -> Result<Section> {
     let mut level = curve(first, "step", "no progress", Stroke::Guide);
     level.points.iter_mut().for_each(|point| point[1] = 1.0);
     let has_gradients = terms.iter().any(|term| term.0 == "gradient_loss");
-    let (lambda_title, lambda) = match has_gradients {
-        true => ("Gradient weight λ", vec![line("lambda", "")]),
-        false => ("Gradient weight λ: no gradient term", Vec::new()),
-    };
     let error_title = if run.validation.is_some() { "Validation error" } else { "Root of the training loss" };
     let mut losses = Vec::from_iter(terms.iter().map(|term| line(term.0, term.1)));
     if losses.len() > 1 {
@@ -66,18 +62,24 @@ pub fn section(path: &Path, run: &Run, kept: Option<&Kept>) -> Result<Section> {
     let plots = [
         ("Loss and its terms", "loss", losses, true),
         (error_title, "share of the labels' spread", errors, true),
-        (lambda_title, "λ", lambda, true),
+        ("Gradient weight λ", "λ", vec![line("lambda", "")], true),
         ("Loss ratio", "factor per step", vec![level, line("loss_ratio", "")], false),
         ("Smoothness L", "L", vec![line("curvature", "")], true),
         ("Step size η", "η", vec![line("step_size", "η"), cap], true),
     ];
+    let plots = plots.into_iter().filter(|plot| has_gradients || plot.1 != "λ");
     let panels = plots.map(|(title, label, series, logarithmic)| {
         Plot { title: title.into(), labels: ["step".into(), label.into()], series, logarithmic }.panel()
     });
+    let no_lambda = if has_gradients { "" } else { " There is no gradient term, and so no λ." };
     let caption = "Losses are on values of unit spread, and each term includes its weight. L is the squared spectral norm \
         of the Jacobian, in the optimiser's metric, and caps the step. A loss ratio under 1 is progress.";
     Ok(Section {
-        figures: vec![Figure { name: "training".into(), caption: caption.into(), panels: panels.into() }],
+        figures: vec![Figure {
+            name: "training".into(),
+            caption: caption.to_owned() + no_lambda,
+            panels: panels.collect(),
+        }],
         tables: vec![table(first, &terms, has_gradients, run, kept)],
         ..Section::default()
     })

@@ -13,6 +13,7 @@ use rand::{SeedableRng, rngs::ChaCha8Rng};
 use serde_json::json;
 
 type Outcome = Result<(), Box<dyn Error>>;
+type Group = fn() -> Outcome;
 type Step<'a> = &'a mut dyn FnMut();
 
 /// A mesh of 163,842 vertices.
@@ -20,7 +21,7 @@ const SUBDIVISIONS: usize = 7;
 
 fn main() -> Outcome {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
-    let groups: [(&str, fn() -> Outcome); 5] = [
+    let groups: [(&str, Group); 5] = [
         ("optimizer", optimizer),
         ("laplacian", laplacian),
         ("sparse", sparse),

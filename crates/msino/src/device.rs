@@ -37,7 +37,10 @@ impl Processor {
     pub fn cpu() -> Self {
         Self {
             device: Device::flex(),
-            name: format!("CPU ({} threads)", rayon::current_num_threads()),
+            name: match rayon::current_num_threads() {
+                1 => "CPU (1 thread)".into(),
+                threads => format!("CPU ({threads} threads)"),
+            },
             is_gpu: false,
             is_emulated: false,
         }

@@ -8,6 +8,7 @@ use crate::cube::{argument, empty_like, one_thread_each};
 
 /// Stages 0 to 3 multiply by Lᵀ, by R and the inverse eigenvalues, by L, and by Rᵀ.
 #[cube(launch)]
+#[allow(clippy::needless_range_loop)]
 fn rotate(
     vector: &[f32],
     factors: &[f32],

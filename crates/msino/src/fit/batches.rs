@@ -101,7 +101,7 @@ impl<'a> Seeded<'a> {
     }
 
     fn upload(&self, rows: &[usize], loss: SobolevLoss, device: &Device) -> (Jet, WeightedTargets) {
-        let (count, channels, width) = (rows.len(), self.channels.count(), self.inputs.width());
+        let (count, width) = (rows.len(), self.inputs.width());
         let (labelled, picked) = (self.labelled, rows.iter().copied());
         let outputs = labelled.samples.names.len();
         let mut labels = SobolevLabels::new(upload(

@@ -113,7 +113,8 @@ pub(super) fn network<E: Float>(
     let alignment = comptime!(if has_matrices { 16usize } else { 4 });
     let mut inputs = Shared::<[E]>::new_aligned_slice(length, alignment);
     let mut carried = Shared::<[E]>::new_aligned_slice(length, alignment);
-    let mut scratch = Shared::<[f32]>::new_aligned_slice(comptime!(if has_matrices { length } else { 1usize }), alignment);
+    let mut scratch =
+        Shared::<[f32]>::new_aligned_slice(comptime!(if has_matrices { length } else { 1usize }), alignment);
     let mut inputs_unit = 1.0f32;
     let mut carried_unit = 1.0f32;
     if has_matrices {

@@ -15,6 +15,9 @@ use crate::architecture::Layer;
 /// Threads in a workgroup of [`pack`].
 pub(super) const PACKERS: usize = 128;
 
+/// Threads that each find the peak of a part of a tile.
+const REDUCERS: usize = 16;
+
 /// The exponent field of the unit for numbers up to `peak`.
 #[cube]
 fn unit_field(peak: f32) -> u32 {
@@ -63,8 +66,8 @@ pub(super) fn pack<E: Float>(
     }
     let field = unit_field(peak);
     let side = comptime!(packing.side);
-    let columns = (outputs + side - 1) / side * side;
-    for at in range_stepped(thread, (inputs + side - 1) / side * side * columns, PACKERS) {
+    let columns = outputs.div_ceil(side) * side;
+    for at in range_stepped(thread, inputs.div_ceil(side) * side * columns, PACKERS) {
         let mut number = 0.0f32;
         if at / columns < inputs && at % columns < outputs {
             number = weight(parameters, direction, source, offset + at / columns * outputs + at % columns);
@@ -95,13 +98,19 @@ pub(super) fn share<E: Float>(
     for at in 0..comptime!(tiling.registers()) {
         peak = peak.max(jet[at].abs());
     }
-    peak = plane_max(peak);
-    if UNIT_POS_PLANE == 0 {
-        scratch[PLANE_POS as usize] = peak;
+    // The workgroup's peak, in two rounds.
+    let thread = UNIT_POS as usize;
+    scratch[thread] = peak;
+    sync_cube();
+    if thread < REDUCERS {
+        for other in range_stepped(thread, tiling.threads, REDUCERS) {
+            peak = peak.max(scratch[other]);
+        }
+        scratch[thread] = peak;
     }
     sync_cube();
-    for plane in 0..CUBE_DIM / PLANE_DIM {
-        peak = peak.max(scratch[plane as usize]);
+    for other in 0..comptime!(REDUCERS.min(tiling.threads)) {
+        peak = peak.max(scratch[other]);
     }
     sync_cube();
     let field = unit_field(peak);

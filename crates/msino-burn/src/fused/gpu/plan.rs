@@ -2,7 +2,6 @@
 
 use cubecl::{
     client::Client,
-    features::Plane,
     ir::{ElemType, FloatKind},
 };
 
@@ -28,10 +27,11 @@ impl MatrixShape {
     fn of(client: &Client) -> Option<Self> {
         let features = &client.properties().features;
         let [half, full] = [FloatKind::F16, FloatKind::F32].map(ElemType::Float);
-        let offered = features.matmul.cmma.iter().filter(|config| {
-            [config.a_type, config.b_type, config.cd_type] == [half, half, full]
-                && features.plane.contains(Plane::Ops)
-        });
+        let offered = features
+            .matmul
+            .cmma
+            .iter()
+            .filter(|config| [config.a_type, config.b_type, config.cd_type] == [half, half, full]);
         let shapes =
             offered.map(|config| Self { m: config.m as usize, n: config.n as usize, k: config.k as usize });
         shapes

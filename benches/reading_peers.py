@@ -40,7 +40,7 @@ def run_peer(path: Path) -> Measurement:
         )
     return measure(
         "trimesh",
-        lambda: trimesh.load_mesh(path, process=False),
+        lambda: trimesh.load(path, process=False),
         lambda mesh: [np.sum(part**2.0) for part in (mesh.vertices, mesh.faces)],
     )
 

@@ -12,8 +12,8 @@ use neighbours::Neighbour;
 /// The neighbourhoods of samples on a two-dimensional domain, such as a grid's cells or a mesh's vertices.
 ///
 /// They depend on the points alone, so one estimator serves every split into training and validation rows.
-/// A gradient is that of a quadratic, fitted to up to 16 neighbours from all sides. Its error falls with
-/// the square of their spacing.
+/// A gradient is that of a cubic, fitted to up to 16 neighbours from all sides. Its error falls with
+/// the square of their spacing, or faster.
 ///
 /// ```
 /// use msino_geometry::{Domain, Euclidean};

@@ -126,11 +126,13 @@ fn as_trajectory(mut table: Table) -> Table {
 
 /// EuRoC writes `timestamp [ns]`, `p_RS_R_x [m]`, `q_RS_w []` and `v_RS_R_x [m s^-1]`.
 fn simplify_euroc_names(table: &mut Table) -> Result<()> {
-    if !(table.names[0].starts_with(TIMESTAMP) && table.names.iter().any(|name| name.contains("_RS_"))) {
+    let mentions = |word| table.names.iter().any(|name| name.contains(word));
+    if !(mentions(TIMESTAMP) && mentions("_RS_")) {
         return Ok(());
     }
     let simple = |name: &String| {
-        let name = name.split_once('[').map_or(name.as_str(), |(name, _)| name.trim_end());
+        let name =
+            name.split_once('[').map_or(name.as_str(), |(name, _)| name.trim_end()).trim_start_matches('#');
         let renamed = |(old, new): (&str, &str)| name.strip_prefix(old).map(|axis| format!("{new}{axis}"));
         [("p_RS_R_", "t"), ("q_RS_", "q")].into_iter().find_map(renamed).unwrap_or_else(|| name.to_owned())
     };

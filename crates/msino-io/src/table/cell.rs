@@ -5,6 +5,15 @@ use crate::error::quoted;
 /// How spreadsheets, R, pandas and databases write a missing number.
 const MISSING: [&str; 7] = ["na", "n/a", "#n/a", "<na>", "null", "none", "missing"];
 
+const POWERS_OF_TEN: [u64; 20] = {
+    let (mut powers, mut exponent) = ([1; 20], 1);
+    while exponent < powers.len() {
+        powers[exponent] = 10 * powers[exponent - 1];
+        exponent += 1;
+    }
+    powers
+};
+
 #[derive(Clone, Copy)]
 pub(super) enum Cell {
     Missing,
@@ -45,14 +54,9 @@ impl Cell {
 
 /// Reads the leading sign, digits and decimal mark, and says how many bytes they take.
 ///
-/// There is a cell only if the digits and the power of ten are both exact as `f64`, so that one
-/// division rounds correctly.
+/// There is a cell only if the digits fit in 64 bits.
 #[inline]
 pub(super) fn short_number(bytes: &[u8], allow_comma: bool) -> (Option<Cell>, usize) {
-    const POWERS: [f64; 20] = [
-        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17,
-        1e18, 1e19,
-    ];
     let negative = bytes.first() == Some(&b'-');
     let (mut end, mut digits) = (usize::from(negative), 0u64);
     let mut read_digits = |end: &mut usize| {
@@ -74,13 +78,28 @@ pub(super) fn short_number(bytes: &[u8], allow_comma: bool) -> (Option<Cell>, us
         end += 1;
         decimals = read_digits(&mut end);
     }
-    let exact = (1..POWERS.len()).contains(&(whole + decimals)) && digits <= 1 << f64::MANTISSA_DIGITS;
-    let cell = exact.then(|| {
-        let size = digits as i64 as f64 / POWERS[decimals];
+    let cell = (1..POWERS_OF_TEN.len()).contains(&(whole + decimals)).then(|| {
+        let size = quotient(digits, POWERS_OF_TEN[decimals]);
         let number = f64::from_bits(size.to_bits() | u64::from(negative) << 63);
         if comma { Cell::DecimalComma(number) } else { Cell::Number(number) }
     });
     (cell, end)
+}
+
+/// The `f64` nearest to `digits / power`.
+#[inline]
+fn quotient(digits: u64, power: u64) -> f64 {
+    // Few digits and any power of ten here are exact as `f64`, so one division rounds correctly.
+    if digits < POWERS_OF_TEN[14] {
+        return digits as i64 as f64 / power as f64;
+    }
+    // An integer quotient of over 60 bits, made odd if it is inexact, rounds as the true one does.
+    let (up, down) = (digits.leading_zeros(), power.leading_zeros());
+    let (dividend, divisor) = (u128::from(digits << up) << 62, power << down);
+    let whole = (dividend / u128::from(divisor)) as u64;
+    let is_inexact = whole.wrapping_mul(divisor) != dividend as u64;
+    let scale = f64::from_bits(u64::from(1023 + down - up - 62) << 52);
+    (whole | u64::from(is_inexact)) as i64 as f64 * scale
 }
 
 /// The value of eight bytes if all are digits, worked out in one register.

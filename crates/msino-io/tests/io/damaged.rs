@@ -113,7 +113,8 @@ fn mutated_grids_arrays_and_trajectories_are_read_soundly_or_refused_by_name() {
                 }
             }
         }
-        assert!(refused > 0 && read > 0, "{name}: {refused} refused, {read} read");
+        println!("{name}: {refused} refused, {read} read");
+        assert!(refused > 0 && read > 0);
     }
 }
 

@@ -5,19 +5,17 @@ use std::sync::Arc;
 use msino_geometry::{Domain, Euclidean, Surface, TriangleMesh};
 use msino_io::{GradientEstimator, On, Reading, Samples, Table};
 
-use crate::support::{assert_close, assert_refused, on};
+use crate::support::{assert_close, assert_refused, dot, on};
 
-/// Adds u = sin 3x + yz to a table of points, and reads it with its exact gradient.
+/// Adds u = sin 3x + yz to a table of unit vectors, and reads it with its exact gradient on the sphere.
 fn labelled(mut table: Table, positions: &[[f64; 3]], reading: &Reading) -> Samples {
-    type Formula = fn(&[f64; 3]) -> f64;
-    let columns: [(&str, Formula); 4] = [
-        ("u", |[x, y, z]| (3.0 * x).sin() + y * z),
-        ("du_dx", |[x, ..]| 3.0 * (3.0 * x).cos()),
-        ("du_dy", |[.., z]| *z),
-        ("du_dz", |[_, y, _]| *y),
-    ];
-    for (name, formula) in columns {
-        table.push_column(name, positions.iter().map(formula).collect()).unwrap();
+    table.push_column("u", positions.iter().map(|[x, y, z]| (3.0 * x).sin() + y * z).collect()).unwrap();
+    for (axis, name) in ["du_dx", "du_dy", "du_dz"].into_iter().enumerate() {
+        let tangential = |position @ &[x, y, z]: &[f64; 3]| {
+            let ambient = [3.0 * (3.0 * x).cos(), z, y];
+            ambient[axis] - dot(&ambient, position) * position[axis]
+        };
+        table.push_column(name, positions.iter().map(tangential).collect()).unwrap();
     }
     Samples::from_table(&table, reading).unwrap().0
 }
@@ -59,11 +57,11 @@ fn worst_error(samples: &Samples, is_used: fn(usize) -> bool) -> f64 {
 
 #[test]
 fn the_error_falls_with_the_square_of_the_spacing() {
-    for (coarse, fine) in [(grid(36), grid(72)), (mesh(3), mesh(4))] {
+    for (coarse, fine) in [(grid(72), grid(144)), (mesh(4), mesh(5))] {
         let [coarse_error, fine_error] = [&coarse, &fine].map(|samples| worst_error(samples, |_| true));
-        let thinned_error = worst_error(&fine, |row| row % 7 != 3);
+        let thinned_error = worst_error(&coarse, |row| row % 7 != 3);
         println!("{}: {coarse_error} {fine_error} {thinned_error}", fine.domain.name());
-        assert!(fine_error < 0.03 && fine_error < coarse_error / 3.0 && thinned_error < 0.06);
+        assert!(coarse_error < 0.03 && fine_error < coarse_error / 3.0 && thinned_error < 0.06);
     }
 }
 

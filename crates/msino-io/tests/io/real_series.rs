@@ -135,5 +135,6 @@ fn derived_gradients_agree_with_the_geostrophic_wind() {
         }
     }
     let central_differences = facts["geostrophic_check"]["relative_rms_difference"].as_f64().unwrap();
-    assert!((error / size).sqrt() < 1.05 * central_differences, "{}", (error / size).sqrt());
+    println!("{} against {central_differences}", (error / size).sqrt());
+    assert!((error / size).sqrt() < 1.05 * central_differences);
 }

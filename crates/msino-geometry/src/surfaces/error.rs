@@ -1,5 +1,7 @@
 //! Why a surface or one of its operators was refused.
 
+use rayon::prelude::*;
+
 /// With at most this many vertices, every operator's entries can be counted in 32 bits.
 const MAX_VERTICES: usize = 1 << 24;
 
@@ -108,13 +110,23 @@ impl SurfaceError {
             return Err(Self::Empty);
         }
         Self::check_limit("vertices", vertices.len(), MAX_VERTICES)?;
-        match vertices.iter().position(|vertex| !is_in_range(vertex)) {
-            Some(vertex) => Err(Self::BadCoordinate { vertex }),
+        match first_where(vertices.as_flattened(), |coordinate| !is_coordinate(coordinate)) {
+            Some(index) => Err(Self::BadCoordinate { vertex: index / 3 }),
             None => Ok(()),
         }
     }
 }
 
 pub(super) fn is_in_range(position: &[f64; 3]) -> bool {
-    position.iter().all(|coordinate| coordinate.abs() <= MAX_COORDINATE)
+    position.iter().copied().all(is_coordinate)
+}
+
+fn is_coordinate(number: f64) -> bool {
+    number.abs() <= MAX_COORDINATE
+}
+
+/// The index of the first bad item. Blocks are scanned without a branch, which lets the loop vectorise.
+pub(super) fn first_where<T: Copy + Sync>(items: &[T], is_bad: impl Fn(T) -> bool + Sync) -> Option<usize> {
+    let has_bad = |block: &[T]| block.iter().fold(false, |found, &item| found | is_bad(item));
+    items.par_chunks(1 << 16).any(has_bad).then(|| items.iter().position(|&item| is_bad(item)))?
 }

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::delaunay::IntrinsicMesh;
 use super::element::{Element, area_vector, corners};
+use super::error::first_where;
 use super::lazy::Lazy;
 use super::surface::Derived;
 use super::topology::Topology;
@@ -30,13 +31,37 @@ const NEGLIGIBLE_AREA: f64 = 1e-12;
 pub struct TriangleMesh {
     vertices: Vec<[f64; 3]>,
     triangles: Vec<[u32; 3]>,
-    /// The triangles that have area, unless all do.
-    kept: Option<Vec<[u32; 3]>>,
-    area: f64,
-    negligible_area: f64,
+    areas: Lazy<Areas>,
     topology: Lazy<Topology>,
     operator: Lazy<LaplaceOperator>,
     pub(super) derived: Derived,
+}
+
+#[derive(Clone, Debug)]
+struct Areas {
+    total: f64,
+    negligible: f64,
+    /// The triangles that have area, unless all do.
+    kept: Option<Vec<[u32; 3]>>,
+}
+
+impl Areas {
+    fn new(vertices: &[[f64; 3]], triangles: &[[u32; 3]]) -> Self {
+        let area_of = |triangle: &[u32; 3]| area_vector(corners(vertices, *triangle)).norm();
+        let add = |(sum, least): (f64, f64), (area, smallest): (f64, f64)| (sum + area, least.min(smallest));
+        let nothing = (0.0, f64::INFINITY);
+        let parts: Vec<_> = triangles
+            .par_chunks(4096)
+            .map(|chunk| chunk.iter().map(area_of).map(|area| (area, area)).fold(nothing, add))
+            .collect();
+        let (total, smallest) = parts.into_iter().fold(nothing, add);
+        let negligible = NEGLIGIBLE_AREA * total / triangles.len() as f64;
+        let kept = (smallest <= negligible).then(|| {
+            let has_area = |triangle: &[u32; 3]| area_of(triangle) > negligible;
+            triangles.iter().copied().filter(has_area).collect()
+        });
+        Self { total, negligible, kept }
+    }
 }
 
 impl TriangleMesh {
@@ -45,35 +70,21 @@ impl TriangleMesh {
         SurfaceError::check_vertices(&vertices)?;
         SurfaceError::check_limit("triangles", triangles.len(), MAX_TRIANGLES)?;
         let indices = triangles.as_flattened();
-        if let Some(corner) = indices.iter().position(|&index| index as usize >= vertices.len()) {
+        let count = vertices.len() as u32;
+        if let Some(corner) = first_where(indices, |index| index >= count) {
             return Err(SurfaceError::BadTriangle {
                 triangle: corner / 3,
                 vertex: indices[corner],
                 vertices: vertices.len(),
             });
         }
-        let area_of = |triangle: &[u32; 3]| area_vector(corners(&vertices, *triangle)).norm();
-        let add = |(sum, least): (f64, f64), (area, smallest): (f64, f64)| (sum + area, least.min(smallest));
-        let nothing = (0.0, f64::INFINITY);
-        let parts: Vec<_> = triangles
-            .par_chunks(4096)
-            .map(|chunk| chunk.iter().map(area_of).map(|area| (area, area)).fold(nothing, add))
-            .collect();
-        let (area, smallest) = parts.into_iter().fold(nothing, add);
-        if area == 0.0 {
+        if triangles.iter().all(|&triangle| area_vector(corners(&vertices, triangle)).norm() == 0.0) {
             return Err(SurfaceError::NoArea);
         }
-        let negligible_area = NEGLIGIBLE_AREA * area / triangles.len() as f64;
-        let kept = (smallest <= negligible_area).then(|| {
-            let has_area = |triangle: &[u32; 3]| area_of(triangle) > negligible_area;
-            triangles.iter().copied().filter(has_area).collect()
-        });
         Ok(Self {
             vertices,
             triangles,
-            kept,
-            area,
-            negligible_area,
+            areas: Lazy::default(),
             topology: Lazy::default(),
             operator: Lazy::default(),
             derived: Derived::default(),
@@ -92,7 +103,7 @@ impl TriangleMesh {
 
     /// The total area.
     pub fn area(&self) -> f64 {
-        self.area
+        self.areas().total
     }
 
     /// The area of each triangle.
@@ -120,13 +131,17 @@ impl TriangleMesh {
 
     /// The triangles that have area.
     pub(super) fn faces(&self) -> &[[u32; 3]] {
-        self.kept.as_deref().unwrap_or(&self.triangles)
+        self.areas().kept.as_deref().unwrap_or(&self.triangles)
     }
 
     /// A triangle's normal, as long as its area, unless that is negligible.
     pub(super) fn area_vector(&self, triangle: [u32; 3]) -> Option<Vector> {
         Some(area_vector(corners(&self.vertices, triangle)))
-            .filter(|vector| vector.norm() > self.negligible_area)
+            .filter(|vector| vector.norm() > self.areas().negligible)
+    }
+
+    fn areas(&self) -> &Areas {
+        self.areas.get(|| Areas::new(&self.vertices, &self.triangles))
     }
 
     pub(super) fn topology(&self) -> &Topology {

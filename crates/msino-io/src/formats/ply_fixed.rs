@@ -1,6 +1,6 @@
 //! The usual binary PLY file, whose records have fixed sizes and are read in parallel.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::mem::MaybeUninit;
 
 use rayon::prelude::*;
 
@@ -10,18 +10,20 @@ use super::geometry::Geometry;
 use super::ply_header::{Element, Header, Purpose, purposes};
 use crate::memory;
 
+const RECORDS_PER_TASK: usize = 1 << 14;
+
 /// A number's offset in its record, and its type.
 type Field = (usize, Scalar);
 
-/// An element's records, if every list in them has three entries.
+/// An element's records, if they hold at most one list, of three entries.
 struct Records<'a> {
     bytes: &'a [u8],
     endian: Endian,
     size: usize,
     /// The coordinates or the corners.
     triple: [Field; 3],
-    /// The offset of each list's length, which is one byte.
-    lengths: Vec<usize>,
+    /// The offset of the one list's length, which is one byte.
+    length: Option<usize>,
     values: Vec<(String, Field)>,
 }
 
@@ -50,12 +52,13 @@ pub(super) fn read(header: &Header, mut bytes: Bytes, wanted: Wanted) -> Option<
 
 impl<'a> Records<'a> {
     fn take(element: &Element, bytes: &mut Bytes<'a>, wanted: Wanted) -> Option<Self> {
-        let (mut size, mut triple, mut lengths, mut values) =
-            (0, [(0, Scalar::U8); 3], Vec::new(), Vec::new());
+        let (mut size, mut triple, mut list, mut values) = (0, [(0, Scalar::U8); 3], None, Vec::new());
         for (property, purpose) in element.properties.iter().zip(purposes(element, wanted).ok()?) {
             let scalar = property.scalar;
             if let Some(length) = property.length {
-                lengths.push((length.size() == 1).then_some(size)?);
+                if length.size() > 1 || list.replace(size).is_some() {
+                    return None;
+                }
                 size += 1;
             }
             match purpose {
@@ -68,13 +71,13 @@ impl<'a> Records<'a> {
         }
         let (records, rest) = bytes.rest.split_at_checked(size.checked_mul(element.count)?)?;
         bytes.rest = rest;
-        Some(Self { bytes: records, endian: bytes.endian, size, triple, lengths, values })
+        Some(Self { bytes: records, endian: bytes.endian, size, triple, length: list, values })
     }
 
-    /// The type that the triple shares.
+    /// The type of the triple, if its numbers share one and follow one another.
     fn scalar(&self) -> Option<Scalar> {
-        let [first, second, third] = self.triple.map(|(_, scalar)| scalar);
-        (first == second && first == third).then_some(first)
+        let (offset, scalar) = self.triple[0];
+        (self.triple == [0, 1, 2].map(|index| (offset + index * scalar.size(), scalar))).then_some(scalar)
     }
 
     fn column(&self, (offset, scalar): Field) -> Option<Vec<f64>> {
@@ -89,26 +92,43 @@ impl<'a> Records<'a> {
         decode: impl Fn([u8; SIZE]) -> T + Sync,
         is_valid: impl Fn(T) -> bool + Sync,
     ) -> Option<Vec<[T; 3]>> {
-        let records = self.bytes.par_chunks_exact(self.size);
-        let (mut triples, is_sound) = (Vec::new(), AtomicBool::new(true));
-        memory::reserve(&mut triples, records.len()).ok()?;
-        let (offsets, is_big) = (self.triple.map(|(offset, _)| offset), matches!(self.endian, Endian::Big));
-        triples.par_extend(records.map(|record| {
-            let number = |offset: usize| {
-                let mut bytes = [0; SIZE];
-                bytes.copy_from_slice(&record[offset..offset + SIZE]);
-                if is_big {
-                    bytes.reverse();
+        let (mut triples, count) = (Vec::new(), self.bytes.len() / self.size);
+        memory::reserve(&mut triples, count).ok()?;
+        let slots = triples.spare_capacity_mut()[..count].par_chunks_mut(RECORDS_PER_TASK);
+        let reversed = |mut bytes: [u8; SIZE]| {
+            bytes.reverse();
+            decode(bytes)
+        };
+        let is_sound =
+            slots.zip_eq(self.bytes.par_chunks(RECORDS_PER_TASK * self.size)).all(|(slots, records)| {
+                match self.endian {
+                    Endian::Little => self.fill(slots, records, &decode, &is_valid),
+                    Endian::Big => self.fill(slots, records, reversed, &is_valid),
                 }
-                decode(bytes)
-            };
-            let [a, b, c] = [number(offsets[0]), number(offsets[1]), number(offsets[2])];
-            let has_threes = self.lengths.iter().all(|&offset| record[offset] == 3);
-            if !(has_threes && is_valid(a) && is_valid(b) && is_valid(c)) {
-                is_sound.store(false, Ordering::Relaxed);
-            }
-            [a, b, c]
-        }));
-        is_sound.into_inner().then_some(triples)
+            });
+        if !is_sound {
+            return None;
+        }
+        // SAFETY: `all` was true, so every task ran. Each had a record for each of its slots, and wrote them all.
+        unsafe { triples.set_len(count) };
+        Some(triples)
+    }
+
+    /// Writes every slot, and says whether the records are sound.
+    fn fill<T: Copy, const SIZE: usize>(
+        &self,
+        slots: &mut [MaybeUninit<[T; 3]>],
+        records: &[u8],
+        decode: impl Fn([u8; SIZE]) -> T,
+        is_valid: impl Fn(T) -> bool,
+    ) -> bool {
+        let (start, length, mut is_sound) = (self.triple[0].0, self.length, true);
+        for (slot, record) in slots.iter_mut().zip(records.chunks_exact(self.size)) {
+            let numbers = record[start..start + 3 * SIZE].as_chunks().0;
+            let [a, b, c] = *slot.write([decode(numbers[0]), decode(numbers[1]), decode(numbers[2])]);
+            is_sound &=
+                is_valid(a) & is_valid(b) & is_valid(c) & length.is_none_or(|offset| record[offset] == 3);
+        }
+        is_sound
     }
 }

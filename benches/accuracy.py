@@ -2,6 +2,7 @@
 
 The peers are a kernel method and a sine network under Adam. msino sees only the training
 file. Its seconds are the whole `fit` command's; a peer's are its winning setting's alone.
+A second table gives how soon msino reaches the Adam peer's error with that peer's network.
 The tasks climate, cortex and wind read the folder in MSINO_TEST_DATA.
 """
 
@@ -13,8 +14,9 @@ from pathlib import Path
 
 import fit_adam
 import fit_kernel
+import time_to_accuracy
 from fit_adam import FullBatch, Minibatches
-from fit_problem import Problem
+from fit_problem import Outcome, Problem
 from harness import make_parser, print_heading, print_row, print_setup, run
 from tasks import TASKS, Task, write_tasks
 
@@ -39,8 +41,8 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_intermixed_args()
 
 
-def run_peers(task: Task, arguments: argparse.Namespace) -> float:
-    """Print a row for each peer, and return the better one's test RMSE."""
+def run_peers(task: Task, arguments: argparse.Namespace) -> list[Outcome]:
+    """Print a row for each peer, and return the kernel's and Adam's outcomes."""
     budget = (
         Minibatches(arguments.peer_time, arguments.peer_batch)
         if arguments.peer_time
@@ -48,13 +50,13 @@ def run_peers(task: Task, arguments: argparse.Namespace) -> float:
     )
     best_only = arguments.peers == "best-settings"
     networks = fit_adam.candidates(task.name, budget, best_only, arguments.adam_rate)
-    problem, errors = Problem(task), []
+    problem, outcomes = Problem(task), []
     for grid in (fit_kernel.GRIDS[task.name], networks):
         best = problem.tune(grid)
-        errors.append(best.rmse())
+        outcomes.append(best)
         method = f"`{best.peer}`, best of {len(grid)}"
         print_row(task.name, method, f"{best.rmse():.4g}", f"{best.seconds:.1f}", "")
-    return min(errors)
+    return outcomes
 
 
 def run_msino(task: Task, msino: str, max_time: float, peer_rmse: float | None) -> None:
@@ -81,10 +83,19 @@ def main() -> None:
             fit_adam.warm_up()
         print(f"Seed {arguments.seed}. A ratio under 1 favours msino.\n")
         print_heading("Task", "Method", "Test RMSE", "Seconds", "Over the better peer")
+        races = []
         for task in tasks:
-            peer_rmse = run_peers(task, arguments) if with_peers else None
+            peers = run_peers(task, arguments) if with_peers else []
+            peer_rmse = min((peer.rmse() for peer in peers), default=None)
             if not arguments.no_msino:
                 run_msino(task, arguments.msino, arguments.max_time, peer_rmse)
+                if peers and task.name in time_to_accuracy.TARGET_RATIOS:
+                    races.append(time_to_accuracy.race(task, peers[1], arguments.msino))
+    if races:
+        print()
+        print_heading(*time_to_accuracy.HEADING)
+        for cells in races:
+            print_row(*cells)
 
 
 if __name__ == "__main__":

@@ -14,12 +14,17 @@ from harness import make_parser, print_heading, print_row, print_setup, run
 from step_problem import WORKLOADS
 
 PACKAGES = {"jax": ["jax", "optax"], "torch": ["torch"]}
+# How the names of each of our variants' peers end.
+RIVALS = {
+    "msino f32": " f32",
+    "msino mixed": " tf32",
+    "msino layers f32": "autograd f32",
+}
 
 
-def timings(*command: object) -> dict[str, float]:
-    """Run a command that prints lines of JSON, and return milliseconds by name."""
-    lines = map(json.loads, run(*command).splitlines())
-    return {line["peer"]: line["ms"] for line in lines}
+def timings(*command: object) -> dict[str, dict[str, float]]:
+    """Run a command that prints lines of JSON, and return them by implementation."""
+    return {line["peer"]: line for line in map(json.loads, run(*command).splitlines())}
 
 
 def main() -> None:
@@ -32,25 +37,32 @@ def main() -> None:
     libraries = [name for name in PACKAGES if arguments.peers in ("all", name)]
     packages = [package for name in libraries for package in PACKAGES[name]]
     print_setup(msino, packages, gpu=device == "gpu")
-    # Each ratio's title, and how the names of the peers that it counts end.
-    ratios = {"Speed over the fastest peer": ""}
-    if device == "gpu":
-        ratios["Speed over the fastest f32 peer"] = " f32"
-    print_heading("Workload", "Implementation", f"ms on the {device.upper()}", *ratios)
+    print_heading(
+        "Workload",
+        "msino",
+        f"ms on the {device.upper()}",
+        "Gradient's error",
+        "Peers, ms",
+        "Speed over the fastest",
+    )
     for workload in arguments.names:
         bench = [msino, "bench", workload, "--device", device, "--json"]
         ours = timings(*bench) | timings(*bench, "--layers")
-        peers: dict[str, float] = {}
+        peers: dict[str, dict[str, float]] = {}
         for library in libraries:
             script = Path(__file__).with_name(f"step_{library}.py")
             peers |= timings(sys.executable, script, workload, device)
-        fastest = [
-            min(ms for name, ms in peers.items() if name.endswith(ending))
-            for ending in ratios.values()
-        ]
-        for name, ms in (peers | ours).items():
-            speeds = [f"{best / ms:.2f}x" for best in fastest]
-            print_row(workload, name, f"{ms:.3f}", *speeds)
+        for name, line in ours.items():
+            rivals = {p: peers[p]["ms"] for p in peers if p.endswith(RIVALS[name])}
+            error = line.get("gradient_error")
+            print_row(
+                f"`{workload}`",
+                name.removeprefix("msino "),
+                f"{line['ms']:.4g}",
+                "" if error is None else f"{error:.1e}",
+                ", ".join(f"{peer} {ms:.4g}" for peer, ms in rivals.items()),
+                f"{min(rivals.values()) / line['ms']:.2f}x" if rivals else "",
+            )
 
 
 if __name__ == "__main__":

@@ -94,8 +94,7 @@ impl Diagnostics {
         );
 
         let hessian = hessian_range(objective, parameters, LANCZOS_ITERATIONS, random);
-        let line = random_signs(parameters.dims(), random, &parameters.device())
-            / (parameters.dims()[0] as f64).sqrt();
+        let line = random_signs(parameters.dims(), random, parameters) / (parameters.dims()[0] as f64).sqrt();
         let convexity_radius = (hessian.least > 0.0).then(|| {
             let is_convex = |radius: &f64| {
                 hessian_range(
@@ -189,7 +188,7 @@ pub fn hessian_range(
     random: &mut dyn Rng,
 ) -> HessianRange {
     let [length] = parameters.dims();
-    let mut basis = vec![random_signs([length], random, &parameters.device()) / (length as f64).sqrt()];
+    let mut basis = vec![random_signs([length], random, parameters) / (length as f64).sqrt()];
     let (mut diagonal, mut beside) = (Vec::new(), Vec::new());
     while let Some(latest) =
         basis.get(diagonal.len()).filter(|_| diagonal.len() < iterations.clamp(1, length))

@@ -11,14 +11,14 @@ use burn::{
     },
 };
 
-use crate::{Jet, SobolevLabels, SobolevLoss, vectors::total};
+use crate::{Jet, SobolevLabels, SobolevLoss, loss::channel_sums, vectors::total};
 
 /// The output of a `TrainStep` or an `InferenceStep`, for `LossMetric` and [`SobolevMetric`].
 #[derive(Clone, Debug)]
 pub struct SobolevOutput {
     /// The loss to call `backward` on.
     pub loss: Tensor<1>,
-    /// The value, gradient and Laplacian terms, without λ and β.
+    /// The mean squared error of a value, a gradient's component and a Laplacian.
     errors: Tensor<1>,
     samples: usize,
 }
@@ -27,14 +27,17 @@ impl SobolevOutput {
     /// The loss and the errors of a network's output.
     pub fn new(loss: SobolevLoss, output: &Jet, labels: &SobolevLabels) -> Self {
         let (channels, plain) = (output.channels(), output.clone().map(Tensor::without_autodiff));
-        let terms = SobolevLoss { lambda: 1.0, beta: 1.0 }.targets(labels, channels).channel_losses(&plain);
-        let (value, gradient, laplacian) =
-            Jet::new(terms.without_autodiff().reshape([-1, 1, 1]), channels).split();
-        let errors = [Some(value.clone()), gradient, laplacian]
-            .map(|terms| total(terms.unwrap_or_else(|| value.zeros_like())));
+        let labels_alone = SobolevLoss { lambda: 1.0, beta: 1.0 }.targets(labels, channels);
+        let [errors, weights] = [labels_alone.channel_losses(&plain), channel_sums(labels_alone.weights)]
+            .map(|sums| {
+                let (value, gradient, laplacian) =
+                    Jet::new(sums.without_autodiff().reshape([-1, 1, 1]), channels).split();
+                let terms = [Some(value.clone()), gradient, laplacian];
+                Tensor::cat(terms.map(|term| total(term.unwrap_or_else(|| value.zeros_like()))).into(), 0)
+            });
         Self {
             loss: loss.forward(output, labels),
-            errors: Tensor::cat(errors.into(), 0),
+            errors: errors / weights,
             samples: output.stack().dims()[1],
         }
     }
@@ -60,6 +63,8 @@ impl Adaptor<SobolevOutput> for SobolevOutput {
 }
 
 /// The mean squared error of the values, gradients or Laplacians, as a `Learner` metric.
+///
+/// It counts the numbers that have labels, and is NaN if a batch has none.
 #[derive(Clone)]
 pub struct SobolevMetric {
     name: MetricName,
@@ -68,17 +73,17 @@ pub struct SobolevMetric {
 }
 
 impl SobolevMetric {
-    /// The mean of |u − z|².
+    /// Of the values.
     pub fn value() -> Self {
         Self::new("Value error", 0)
     }
 
-    /// The mean of |∇u − ∇z|².
+    /// Of the gradients' components.
     pub fn gradient() -> Self {
         Self::new("Gradient error", 1)
     }
 
-    /// The mean of |Δu − Δz|², where Δz is zero unless it is labelled.
+    /// Of the Laplacians, against zero unless they are labelled.
     pub fn laplacian() -> Self {
         Self::new("Laplacian error", 2)
     }

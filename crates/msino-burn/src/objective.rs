@@ -88,7 +88,8 @@ impl MetricBlock {
 /// A layer's input jets with one more column, the constant that its bias multiplies.
 pub(crate) fn with_bias_column(inputs: Tensor<3>) -> Tensor<3> {
     let [channels, batch, _] = inputs.dims();
-    let constant = Tensor::<3>::zeros([channels, batch, 1], &inputs.device()).slice_fill(0..1, 1.0);
+    let constant =
+        Tensor::<3>::zeros([channels, batch, 1], (&inputs.device(), inputs.dtype())).slice_fill(0..1, 1.0);
     Tensor::cat(vec![inputs, constant], 2)
 }
 
@@ -226,12 +227,12 @@ impl<P: Passes> Objective for SobolevObjective<P> {
     /// The factors leave the sparse terms out. The step cap, which uses G itself, does not.
     fn metric_blocks(&self, parameters: &Tensor<1>, random: &mut dyn Rng) -> Vec<MetricBlock> {
         let [channels, batch, outputs] = self.labels.weights.dims();
-        let (count, device) = (batch.min(FACTOR_ROWS.div_ceil(channels)), parameters.device());
+        let count = batch.min(FACTOR_ROWS.div_ceil(channels));
         let seeds = self.seeds.clone().map(|stack| stack.narrow(1, 0, count));
         let weights = self.labels.weights.clone().narrow(1, 0, count) * (2.0 * batch as f64 / count as f64);
 
         // With random signs, the pulled adjoints' second moments are those of the weighted Jacobian.
-        let signed = weights.sqrt() * random_signs([channels, count, outputs], random, &device);
+        let signed = weights.sqrt() * random_signs([channels, count, outputs], random, parameters);
         let blocks = self.passes.record(parameters, &seeds, signed).into_iter().map(|layer| {
             MetricBlock::from_rows(with_bias_column(layer.inputs).flatten(0, 1), layer.adjoints.flatten(0, 1))
         });

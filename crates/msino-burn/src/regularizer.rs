@@ -25,6 +25,10 @@ pub struct LaplacianRegularizer {
 
 impl LaplacianRegularizer {
     /// The term with the weight `beta`, which is in the surface's units of length to the fourth.
+    ///
+    /// # Panics
+    ///
+    /// If `beta` is negative or NaN.
     pub fn new(surface: &Surface, beta: f64, device: &Device) -> Self {
         Self { operator: SparseOperator::new(&Self::matrix(surface, beta), device) }
     }
@@ -32,6 +36,7 @@ impl LaplacianRegularizer {
     /// The matrix from the vertices' values to the residuals, with a row for each interior vertex.
     /// [`SparseOperator::from_rows`] takes minibatches of it.
     pub fn matrix(surface: &Surface, beta: f64) -> SparseMatrix {
+        assert!(beta >= 0.0, "beta must not be negative");
         let (areas, laplacian) = (surface.vertex_areas(), surface.laplacian());
         let interior: Vec<usize> =
             (0..areas.len()).filter(|&vertex| areas[vertex] > 0.0 && !surface.is_boundary(vertex)).collect();
@@ -41,7 +46,7 @@ impl LaplacianRegularizer {
             laplacian.row(vertex).map(move |(column, value)| (row, column as u32, factor * value))
         });
         SparseMatrix::from_triplets(interior.len(), areas.len(), &entries.collect::<Vec<_>>())
-            .expect("beta must be finite and not negative")
+            .expect("the entries lie within the matrix")
     }
 
     /// The term, for burn's autodiff. `values` is `[vertices, outputs]`.

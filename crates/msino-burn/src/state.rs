@@ -4,11 +4,9 @@ use std::cell::RefCell;
 
 use burn::{
     store::RecordError,
-    tensor::{Device, Tensor},
+    tensor::{DType, Device, Tensor, TensorData},
 };
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned, de::Error};
-
-use crate::vectors::upload;
 
 thread_local! {
     /// Where tensors are being loaded to, since serde has no way to pass that down.
@@ -88,7 +86,8 @@ pub(crate) mod tensors {
             let numbers: Vec<f32> = bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
             let count = shape.iter().try_fold(1, |count: usize, &size| count.checked_mul(size))?;
             (count == numbers.len()).then_some(())?;
-            Some(upload(numbers, shape.try_into().ok()?, &device))
+            (shape.len() == D)
+                .then(|| Tensor::from_data(TensorData::new(numbers, shape), (&device, DType::F32)))
         };
         let list = Vec::<Saved>::deserialize(from)?.into_iter().map(restore).collect::<Option<_>>();
         list.and_then(F::from_list).ok_or_else(|| From::Error::custom("a tensor of the wrong shape"))

@@ -23,14 +23,14 @@ pub(crate) fn dot(left: &Tensor<1>, right: &Tensor<1>) -> f64 {
     download(total(left.clone() * right.clone()))[0]
 }
 
-/// Independent signs, each +1 or −1.
+/// Independent signs, each +1 or −1, with the device and precision of `model`.
 pub(crate) fn random_signs<const D: usize>(
     shape: [usize; D],
     random: &mut dyn Rng,
-    device: &Device,
+    model: &Tensor<1>,
 ) -> Tensor<D> {
-    let signs = (0..shape.iter().product()).map(|_| if random.random() { 1.0 } else { -1.0 });
-    upload(signs.collect(), shape, device)
+    let signs = (0..shape.iter().product()).map(|_| if random.random() { 1f32 } else { -1.0 });
+    Tensor::from_data(TensorData::new(signs.collect(), shape), (&model.device(), model.dtype()))
 }
 
 /// A leaf of a fresh graph.

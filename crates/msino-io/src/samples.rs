@@ -2,7 +2,7 @@
 
 use msino_geometry::{Domain, Embedding};
 
-use crate::{Error, Reading, Result, Table, columns};
+use crate::{Error, Hemisphere, Reading, Result, Table, columns};
 
 /// n points of a d-dimensional domain, with labels for m outputs.
 ///
@@ -48,6 +48,8 @@ pub struct Samples {
     pub weights: Option<Vec<f64>>,
     /// n keys. Samples with equal keys belong together.
     pub groups: Option<Vec<u64>>,
+    /// The half of the brain that the files name, on a cortex.
+    pub hemisphere: Option<Hemisphere>,
 }
 
 impl Samples {
@@ -95,6 +97,7 @@ impl Samples {
             directions: None,
             weights: None,
             groups: None,
+            hemisphere: None,
         }
     }
 
@@ -159,6 +162,7 @@ impl Samples {
             domain: self.domain.clone(),
             names: self.names.clone(),
             rotation: self.rotation.clone(),
+            hemisphere: self.hemisphere,
             points: pick(&self.points, self.domain.point_length(), indices),
             values: pick(&self.values, outputs, indices),
             gradients: pick_some(&self.gradients, dimension * outputs),

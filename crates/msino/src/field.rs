@@ -5,7 +5,7 @@ use std::{fmt, path::Path, sync::Arc};
 use burn::tensor::Device;
 use msino_burn::Architecture;
 use msino_geometry::{Coverage, Domain};
-use msino_io::Samples;
+use msino_io::{Hemisphere, Samples};
 use serde::{Deserialize, Serialize};
 
 use crate::{Derivatives, Error, Result, Scores, inputs::Inputs, model_file};
@@ -28,6 +28,8 @@ pub struct Field {
     pub(crate) parameters: Vec<f32>,
     /// The value's name, if it is a rotation whose matrix the outputs hold.
     pub(crate) rotation: Option<String>,
+    /// The half of the brain that its data named.
+    pub(crate) hemisphere: Option<Hemisphere>,
     /// Where the data lay, in standardised coordinates.
     pub(crate) coverage: Arc<Coverage>,
     pub(crate) device: Device,
@@ -88,7 +90,7 @@ impl Field {
 
     /// The errors against labelled samples of the same domain and outputs.
     pub fn evaluate(&self, samples: &Samples) -> Result<Scores> {
-        check_alike(samples, self.domain(), &self.names(), &self.rotation)?;
+        check_alike(samples, self.domain(), &self.names(), &self.rotation, self.hemisphere)?;
         let derivatives = Derivatives { gradient: samples.gradients.is_some(), ..Derivatives::NONE };
         Ok(Scores::new(samples, &self.predict(&samples.points, derivatives)?))
     }
@@ -108,12 +110,19 @@ pub(crate) fn check_alike(
     domain: &Domain,
     names: &[String],
     rotation: &Option<String>,
+    hemisphere: Option<Hemisphere>,
 ) -> Result<()> {
     samples.validate()?;
     if !is_same_domain(&samples.domain, domain) {
         let (given, own) = (samples.domain.name(), domain.name());
         return Err(Error::Data(format!(
             "the samples' {given} is not the model's {own}: it differs in kind, shape or size"
+        )));
+    }
+    if let Some((given, own)) = samples.hemisphere.zip(hemisphere).filter(|(given, own)| given != own) {
+        let (given, own) = (given.name(), own.name());
+        return Err(Error::Data(format!(
+            "the values are of the {given} hemisphere, but the model is of the {own}"
         )));
     }
     // Other names may stand for the model's, but not its own names in another order.

@@ -43,7 +43,7 @@ pub use fit::{
 };
 pub use msino_burn::{Activation, Diagnostics, Precision};
 pub use msino_geometry::{self as geometry, Domain};
-pub use msino_io::{On, Reading, Samples, Table, read_surface, read_table};
+pub use msino_io::{FileOptions, On, Output, Reading, Samples, Table, read_surface, read_table};
 pub use prediction::{Derivatives, Prediction};
 pub use scores::Scores;
 pub use settings::{Cap, Lambda, OptimizerKind, Schedule, Settings};

@@ -1,5 +1,12 @@
 //! The `msino` command.
 
+/// A line on standard error. Unlike `eprintln!` it does not panic once the reader has left.
+macro_rules! note {
+    ($($text:tt)*) => {{
+        std::io::Write::write_all(&mut std::io::stderr(), (format!($($text)*) + "\n").as_bytes()).ok();
+    }};
+}
+
 mod cli;
 
 use std::process::ExitCode;
@@ -17,7 +24,7 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if cli::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            note!("error: {error:#}");
             cli::exit_code(&error)
         }
     }

@@ -1,6 +1,7 @@
 //! `model.safetensors`: a field as tensors, and a JSON description in the metadata.
 //!
-//! Every later version must open each released format, so change `FORMAT` with any change here.
+//! Every later version must open each released format, so change `FORMAT` with any change that is more
+//! than a new, optional key.
 
 use std::{collections::HashMap, error::Error as StandardError, fs, path::Path, sync::Arc};
 
@@ -35,6 +36,8 @@ struct Description {
     encoding: EncodingChoice,
     outputs: Vec<Output>,
     rotation: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    hemisphere: Option<msino_io::Hemisphere>,
     architecture: Architecture,
     /// The CRC-32 of the tensors' bytes, in the order of their names.
     checksum: u32,
@@ -89,6 +92,7 @@ fn encode(field: &Field) -> Outcome<Vec<u8>> {
         encoding: encoder.choice(),
         outputs: field.outputs.clone(),
         rotation: field.rotation.clone(),
+        hemisphere: field.hemisphere,
         architecture: field.architecture,
         checksum: checksum(tensors.iter().map(|&(name, _, _, bytes)| (name, bytes)).collect()),
     };
@@ -131,7 +135,7 @@ fn numbers<T: Pod>(tensors: &SafeTensors, name: &str) -> Outcome<Vec<T>> {
 }
 
 fn assemble(description: Description, tensors: &SafeTensors) -> Outcome<Field> {
-    let Description { space, scaling, outputs, rotation, architecture, .. } = description;
+    let Description { space, scaling, outputs, rotation, hemisphere, architecture, .. } = description;
     if checksum(tensors.iter().map(|(name, view)| (name, view.data())).collect()) != description.checksum {
         return Err("its checksum is wrong".into());
     }
@@ -186,6 +190,7 @@ fn assemble(description: Description, tensors: &SafeTensors) -> Outcome<Field> {
         architecture,
         parameters,
         rotation,
+        hemisphere,
         coverage: coverage.into(),
         device: Device::flex(),
     })

@@ -2,19 +2,22 @@
 
 use std::fmt;
 
+use burn::tensor::Device;
 use msino_burn::{Channels, FusedPasses, Jet, Passes};
 use msino_geometry::{Domain, Embedding, So3, Surface, SurfacePoint};
 use msino_io::{Answers, Queries, Table};
+use rayon::prelude::*;
 
 use crate::{
     Error, Field, Result,
     device::{download, upload},
-    field::Output,
     hessian::Stencil,
 };
 
 /// Numbers in the seeds or outputs of one launch, which bounds the memory of a prediction.
-const CHUNK_NUMBERS: usize = 1 << 20;
+const GPU_CHUNK: usize = 1 << 20;
+/// On the CPU each thread takes whole chunks, which stay in its cache.
+const CPU_CHUNK: usize = 1 << 15;
 
 /// Which derivatives to predict.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -90,13 +93,17 @@ impl Field {
         };
         let jets = self.jets(points, channels)?;
         let part = |first: usize, count: usize, order: i32| {
-            let numbers = jets
-                .chunks(channels.count() * outputs)
-                .flat_map(|jet| &jet[first * outputs..][..count * outputs]);
-            let convert = |(&number, output): (&f64, &Output)| {
-                number * output.scale / length.powi(order) + if order == 0 { output.mean } else { 0.0 }
-            };
-            numbers.zip(self.outputs.iter().cycle()).map(convert).collect()
+            let maps: Vec<_> = (self.outputs.iter().cycle().take(count * outputs))
+                .map(|output| (output.scale / length.powi(order), if order == 0 { output.mean } else { 0.0 }))
+                .collect();
+            let mut numbers = vec![0.0; jets.len() / channels.count() * count];
+            let rows = numbers.par_chunks_mut(maps.len()).zip(jets.par_chunks(channels.count() * outputs));
+            rows.with_min_len(CPU_CHUNK).for_each(|(row, jet)| {
+                for ((to, from), (scale, shift)) in row.iter_mut().zip(&jet[first * outputs..]).zip(&maps) {
+                    *to = from * scale + shift;
+                }
+            });
+            numbers
         };
         let mut values: Vec<f64> = part(0, 1, 0);
         if self.rotation.is_some() {
@@ -125,21 +132,34 @@ impl Field {
         points: &[f64],
         channels: Channels,
         each: usize,
-        seeds: impl Fn(&[f64]) -> Vec<f32>,
+        seeds: impl Fn(&[f64]) -> Vec<f32> + Sync,
     ) -> Result<Vec<f64>> {
         let (shape, point_length, count) = (self.architecture, self.domain().point_length(), self.networks());
         let networks = self.parameters.chunks(shape.parameter_count());
         let networks: Vec<_> =
             networks.map(|flat| upload(flat.to_vec(), [flat.len()], &self.device)).collect();
-        let chunk = CHUNK_NUMBERS.div_ceil(each * channels.count() * shape.inputs.max(shape.outputs).max(4));
-        let mut jets = Vec::new();
-        for points in points.chunks(chunk * point_length) {
-            let seeds = Jet::from_samples(&seeds(points), shape.inputs, channels, &self.device);
-            let outputs =
-                networks.iter().map(|network| FusedPasses::new(shape).forward(network, &seeds).stack());
-            let sum = outputs.reduce(|sum, output| sum + output).expect("a field has a network");
-            jets.extend(download(sum.swap_dims(0, 1))?.into_iter().map(|sum| f64::from(sum) / count as f64));
-        }
+        let is_cpu = self.device == Device::flex();
+        let widest = each * channels.count() * shape.inputs.max(shape.outputs).max(4);
+        let (chunk, size) =
+            (if is_cpu { CPU_CHUNK } else { GPU_CHUNK }.div_ceil(widest), channels.count() * shape.outputs);
+        let mut jets = vec![0.0; points.len() / point_length * each * size];
+        let chunks = jets.par_chunks_mut(chunk * each * size).zip(points.par_chunks(chunk * point_length));
+        chunks.with_min_len(if is_cpu { 1 } else { usize::MAX }).try_for_each(
+            |(jets, points)| -> Result<()> {
+                let seeds = Jet::from_samples(&seeds(points), shape.inputs, channels, &self.device);
+                let outputs =
+                    networks.iter().map(|network| FusedPasses::new(shape).forward(network, &seeds).stack());
+                let sum =
+                    download(outputs.reduce(|sum, output| sum + output).expect("a field has a network"))?;
+                for (channel, sum) in sum.chunks(sum.len() / channels.count()).enumerate() {
+                    for (jet, sum) in jets.chunks_mut(size).zip(sum.chunks(shape.outputs)) {
+                        let row = jet[channel * shape.outputs..].iter_mut();
+                        row.zip(sum).for_each(|(mean, &sum)| *mean = f64::from(sum) / count as f64);
+                    }
+                }
+                Ok(())
+            },
+        )?;
         if let Some(at) = jets.iter().position(|number| !number.is_finite()) {
             let row = at / (each * channels.count() * shape.outputs);
             return Err(Error::Data(format!("point {row} (from 0) is too far from the data to evaluate")));
@@ -212,19 +232,17 @@ fn checked_points(domain: &Domain, points: &[f64]) -> Result<Vec<f64>> {
             points.len()
         )));
     }
-    for (row, point) in points.chunks_mut(length).enumerate() {
-        let refuse = |cause: &dyn fmt::Display| Error::Data(format!("point {row}: {cause}"));
+    let check = |(row, point): (usize, &mut [f64])| {
+        let refuse = |cause: &dyn fmt::Display| Some(Error::Data(format!("point {row}: {cause}")));
         let off_surface = |surface: &std::sync::Arc<Surface>| {
             !surface.contains(&SurfacePoint::from_slice(&point[..SurfacePoint::LENGTH]))
         };
         if !point.iter().all(|number| number.is_finite()) || domain.space().surface().is_some_and(off_surface)
         {
-            return Err(refuse(&format!("not a point of this {}", domain.name())));
+            return refuse(&format!("not a point of this {}", domain.name()));
         }
-        manifold
-            .as_ref()
-            .map_or(Ok(()), |manifold| manifold.project(point))
-            .map_err(|error| refuse(&error))?;
-    }
-    Ok(points)
+        refuse(&manifold.as_ref()?.project(point).err()?)
+    };
+    let refusal = points.par_chunks_mut(length).with_min_len(CPU_CHUNK).enumerate().find_map_first(check);
+    refusal.map_or(Ok(points), Err)
 }

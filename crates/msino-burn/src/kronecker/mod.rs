@@ -107,7 +107,7 @@ impl KroneckerMetric {
                     let numbers: Vec<f32> = left.into_iter().chain(right).chain(inverses).collect();
                     let shape = [numbers.len()];
                     blocks.push(last.next(inputs.len(), outputs.len(), false));
-                    factors.push(upload(numbers, shape, &matrix.device()));
+                    factors.push(upload(numbers, shape, &matrix.device()).cast(matrix.dtype()));
                 }
             }
         }

@@ -71,9 +71,9 @@ impl<M: Module> ModuleObjective<'_, M> {
 
     /// Whether u·Jv = Jᵀu·v for random u and v. It fails where some of J·v passed through plain tensors.
     pub fn is_consistent(&self, parameters: &Tensor<1>, random: &mut dyn Rng) -> bool {
-        let direction = random_signs(parameters.dims(), random, &parameters.device());
+        let direction = random_signs(parameters.dims(), random, parameters);
         let (evaluation, pushed) = self.push(parameters, &direction);
-        let adjoints = random_signs(pushed.dims(), random, &parameters.device());
+        let adjoints = random_signs(pushed.dims(), random, parameters);
         let pulled = self.pull(&evaluation, adjoints.clone()).0;
         (dot(&adjoints, &pushed) - dot(&pulled, &direction)).abs() <= AGREEMENT * dot(&pushed, &pushed).sqrt()
     }
@@ -81,7 +81,7 @@ impl<M: Module> ModuleObjective<'_, M> {
     /// Jᵀ times random signs, whose second moments are those of G.
     fn probe(&self, evaluation: &Evaluation<M>, random: &mut dyn Rng) -> (Tensor<1>, Gradients) {
         let residuals = evaluation.residuals.flat().without_autodiff();
-        self.pull(evaluation, random_signs(residuals.dims(), random, &residuals.device()) * 2f64.sqrt())
+        self.pull(evaluation, random_signs(residuals.dims(), random, &residuals) * 2f64.sqrt())
     }
 }
 

@@ -47,8 +47,8 @@ impl SpectralCap {
         inverse_metric: &dyn Fn(Tensor<1>) -> Tensor<1>,
         random: &mut dyn Rng,
     ) -> Self {
-        let signs = random_signs(parameters.dims(), random, &parameters.device());
-        let zero = Tensor::zeros([1], &parameters.device());
+        let signs = random_signs(parameters.dims(), random, parameters);
+        let zero = Tensor::zeros([1], (&parameters.device(), parameters.dtype()));
         let mut cap = Self { probe: signs.clone(), lowered: signs, estimate: zero.clone() };
         cap.change_metric(inverse_metric);
         for _ in 0..WARM_UP {

@@ -170,7 +170,9 @@ impl MetricDescent {
             // One small batch can flatter the parameters, so it never lowers their level.
             self.good_level = self.good_level.max(self.progress.terms.iter().sum());
             // The two ways of summing the loss differ by rounding.
-            self.first_level.get_or_insert(self.good_level * (1.0 + 1e-5));
+            let ceiling = self.good_level * (1.0 + 1e-5);
+            // After a roll-back it is higher only if the caller has changed the loss.
+            self.first_level = self.first_level.filter(|&first| first >= self.good_level).or(Some(ceiling));
             self.good_level
         });
         let mut blocks = objective.metric_blocks(&self.parameters, &mut self.random);
@@ -204,10 +206,10 @@ impl Optimizer for MetricDescent {
         cap.update(sample, &self.parameters, &|vector| metric.solve(vector));
         let (terms, gradient) = objective.gradient(&self.parameters);
         let loss = total(terms.clone());
-        let curvature = self.custom_cap.as_ref().map_or_else(
-            || cap.estimate(),
-            |custom| Tensor::full([1], custom(&self.parameters), &loss.device()),
-        );
+        let curvature = self
+            .custom_cap
+            .as_ref()
+            .map_or_else(|| cap.estimate(), |custom| loss.full_like(custom(&self.parameters)));
         let direction = metric.solve(gradient);
         let length = total(direction.clone().square()).clamp_min(1e-30).sqrt();
         let step_size =
@@ -218,7 +220,8 @@ impl Optimizer for MetricDescent {
 
         let kept = match self.previous_loss.replace(loss.clone()) {
             Some(previous) if self.batching == Batching::Full => {
-                self.velocity.clone() * (loss.clone().lower_equal(previous).float() * momentum)
+                self.velocity.clone()
+                    * (loss.clone().lower_equal(previous).float().cast(loss.dtype()) * momentum)
             }
             _ => self.velocity.clone() * momentum,
         };

@@ -242,3 +242,13 @@ fn a_module_without_autodiff_is_refused() {
         layer.forward(Tensor::<2>::ones([1, 1], &device))
     });
 }
+
+#[test]
+fn training_goes_on_after_the_loss_is_changed() {
+    let device = Device::flex().autodiff();
+    let (seeds, labels) = task(Channels::gradient(2), &device);
+    let (mut model, mut optimizer) = (Model::new(3, &device), ModuleOptimizer::metric(Batching::Full));
+    train(&mut optimizer, &mut model, 20, |model| LOSS.residuals(&model.forward_jet(seeds.clone()), &labels));
+    let shifted = |model: &Model| LOSS.residuals(&(model.forward_jet(seeds.clone()) + 9.0), &labels);
+    assert!(train(&mut optimizer, &mut model, 80, shifted) < 0.01);
+}

@@ -22,18 +22,18 @@ fn products_and_gradients_match_on_a_rectangular_matrix_with_empty_rows() {
         .map(|(index, value)| (index * 7 % 18 * 2, index * 5 % 23, value))
         .collect();
     let matrix = SparseMatrix::from_triplets(37, 25, &triplets).unwrap();
-    let (values, adjoints) = (uniform(25 * 3, random), uniform(37 * 3, random));
+    let (values, adjoints) = (uniform(25 * 19, random), uniform(37 * 19, random));
     // There is no f64 kernel, so that precision tests the tensor operations.
     let kernels = devices().into_iter().map(|device| (device, DType::F32));
     for (device, precision) in kernels.chain([(Device::flex(), DType::F64)]) {
         let device = device.autodiff();
-        let input = tensor(&values, [25, 3], &device).cast(precision).require_grad();
+        let input = tensor(&values, [25, 19], &device).cast(precision).require_grad();
         let output = SparseOperator::new(&matrix, &device).apply(input.clone());
-        assert_close(&numbers(output.clone()), &product(&matrix, &values, 3), 1e-6, "product");
-        let gradients = (output * tensor(&adjoints, [37, 3], &device).cast(precision)).sum().backward();
+        assert_close(&numbers(output.clone()), &product(&matrix, &values, 19), 1e-6, "product");
+        let gradients = (output * tensor(&adjoints, [37, 19], &device).cast(precision)).sum().backward();
         assert_close(
             &numbers(input.grad(&gradients).unwrap()),
-            &product(&matrix.transpose(), &adjoints, 3),
+            &product(&matrix.transpose(), &adjoints, 19),
             1e-6,
             "gradient",
         );

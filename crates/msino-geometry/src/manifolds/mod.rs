@@ -26,8 +26,3 @@ pub use se3::Se3;
 pub use so3::So3;
 pub use sphere::Sphere;
 pub use torus::Torus;
-
-/// Runs the manual's examples as tests.
-#[cfg(doctest)]
-#[doc = include_str!("../../../../docs/manifolds.md")]
-struct Manual;

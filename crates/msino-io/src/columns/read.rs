@@ -49,7 +49,9 @@ pub(crate) fn read_samples(table: &Table, reading: &Reading) -> Result<(Samples,
         Some(keys) => Some(batch.rows.iter().map(|&row| keys[row]).collect()),
         None => table.is_trajectory().then(|| groups::blocks(&batch.rows)),
     };
+    let of_surface = if let Some(crate::On::Cortex(_, side)) = reading.on { Some(side) } else { None };
     let samples = Samples {
+        hemisphere: of_surface.or(table.hemisphere).filter(|_| chart.domain.surface().is_some()),
         domain: chart.domain,
         names: labels.values.into_iter().map(|value| value.name).collect(),
         rotation: labels.rotation.map(|rotation| rotation.name),

@@ -1,7 +1,8 @@
 //! Which half of a brain a cortex file says that it belongs to.
 
 /// A half of the brain. Both often have the same number of vertices, so only this tells their files apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Hemisphere {
     /// The left half.
     Left,
@@ -11,7 +12,8 @@ pub enum Hemisphere {
 
 impl Hemisphere {
     /// From a file name in lower case or a GIFTI structure, if it names exactly one side.
-    pub(crate) fn named_by(name: &str) -> Option<Self> {
+    /// `left` or `right`.
+    pub fn named_by(name: &str) -> Option<Self> {
         let says = |words: [&str; 3], marks: [&str; 2]| {
             name.split(['.', '_', '-']).any(|word| words.contains(&word))
                 || marks.iter().any(|mark| name.contains(mark))
@@ -21,7 +23,8 @@ impl Hemisphere {
         (left != right).then_some(if left { Self::Left } else { Self::Right })
     }
 
-    pub(crate) fn name(self) -> &'static str {
+    /// `left` or `right`.
+    pub fn name(self) -> &'static str {
         match self {
             Self::Left => "left",
             Self::Right => "right",

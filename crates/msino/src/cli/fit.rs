@@ -39,7 +39,7 @@ pub struct Arguments {
     #[arg(long)]
     force: bool,
     /// Go on from the last checkpoint of an interrupted or killed run
-    #[arg(long, conflicts_with = "force")]
+    #[arg(long, overrides_with = "force")]
     resume: bool,
     #[command(flatten)]
     options: DataOptions,
@@ -62,7 +62,7 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
                 config.settings = Checkpoint::new(folder.join(CHECKPOINT)).settings()?
             }
             State::Unfinished => {}
-            State::Empty => eprintln!("{} holds no checkpoint, so the fit starts afresh", folder.display()),
+            State::Empty => note!("{} holds no checkpoint, so the fit starts afresh", folder.display()),
         }
         out = Some(folder);
     } else if data.len() == 1 {
@@ -89,7 +89,7 @@ pub fn train(
 ) -> Result<()> {
     let (fit, folder) = session.fit(data, out, settings, None)?;
     if common.json {
-        eprintln!("saved in {}", folder.display());
+        note!("saved in {}", folder.display());
         common.print(&session.record(&fit, data))?;
     } else {
         writeln!(io::stdout(), "{}\nsaved in {}", verdict(&fit.summary), folder.display())?;

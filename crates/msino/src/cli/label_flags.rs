@@ -123,12 +123,12 @@ impl Reader {
     }
 
     fn convert(&self, path: &Path, mut table: Table, reading: &Reading, is_masked: bool) -> Result<Samples> {
-        eprintln!("{}:", path.display());
+        note!("{}:", path.display());
         if let Some((mask, column)) = self.mask.as_ref().filter(|_| is_masked) {
             table.mask(mask, column.as_deref())?;
         }
         let (samples, roles) = Samples::from_table(&table, reading)?;
-        roles.iter().for_each(|role| eprintln!("  {role}"));
+        roles.iter().for_each(|role| note!("  {role}"));
         Ok(samples)
     }
 }

@@ -103,7 +103,7 @@ impl Common {
         } else {
             ""
         };
-        eprintln!("device: {}{reason}", processor.name);
+        note!("device: {}{reason}", processor.name);
         Ok(processor)
     }
 

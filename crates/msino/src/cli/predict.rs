@@ -62,11 +62,11 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
     let field = field.to_device(&common.open(DeviceChoice::Auto)?.device);
     let table = field.predict_table(&points, Derivatives { gradient, laplacian, hessian })?;
     let far = table.column("extrapolated").unwrap_or_default().iter().filter(|&&flag| flag > 0.0).count();
-    eprintln!("{far} of {} points are extrapolated: far from all training data", table.len());
+    note!("{far} of {} points are extrapolated: far from all training data", table.len());
     match output {
         Some(output) => {
             output.write(&table)?;
-            eprintln!("columns: {}", table.names().join(", "));
+            note!("columns: {}", table.names().join(", "));
         }
         None if common.json => common.print(&columns(&table))?,
         None => {

@@ -117,8 +117,8 @@ pub fn write(
     })?;
     let drawn = catch_unwind(AssertUnwindSafe(|| report::after_fit(folder, fit, samples, validation)));
     match drawn.unwrap_or_else(|_| Err(anyhow!("drawing failed"))) {
-        Ok(()) => eprintln!("report: {}", folder.join(REPORT).display()),
-        Err(error) => eprintln!("warning: the model is saved, but it has no report: {error:#}"),
+        Ok(()) => note!("report: {}", folder.join(REPORT).display()),
+        Err(error) => note!("warning: the model is saved, but it has no report: {error:#}"),
     }
     Ok(())
 }

@@ -3,7 +3,12 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    sync::{Arc, atomic::AtomicBool},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    thread,
+    time::Duration,
 };
 
 use anyhow::{Result, anyhow};
@@ -37,16 +42,31 @@ pub struct Session {
     pub generated: Option<&'static str>,
 }
 
+/// A flag that the first Ctrl-C sets. A second one ends the command at once.
+fn catch_signals() -> Result<Arc<AtomicBool>> {
+    // Some programs, such as `timeout`, send one signal twice.
+    const GRACE: Duration = Duration::from_millis(500);
+    let (interrupt, insists) = <(Arc<AtomicBool>, Arc<AtomicBool>)>::default();
+    for &signal in TERM_SIGNALS {
+        flag::register_conditional_shutdown(signal, INTERRUPTED.into(), insists.clone())?;
+        flag::register(signal, interrupt.clone())?;
+    }
+    let watched = interrupt.clone();
+    thread::spawn(move || {
+        while !watched.load(Ordering::Relaxed) {
+            thread::sleep(GRACE / 5);
+        }
+        thread::sleep(GRACE);
+        insists.store(true, Ordering::Relaxed);
+    });
+    Ok(interrupt)
+}
+
 impl Session {
     pub fn new(options: DataOptions, settings: &Settings, common: &Common) -> Result<Self> {
         settings.validate()?;
         let (reader, processor) = (options.reader()?, common.open(settings.device)?);
-        // The first Ctrl-C stops a fit cleanly, and a second ends the command at once.
-        let interrupt = Arc::<AtomicBool>::default();
-        for &signal in TERM_SIGNALS {
-            flag::register_conditional_shutdown(signal, INTERRUPTED.into(), interrupt.clone())?;
-            flag::register(signal, interrupt.clone())?;
-        }
+        let interrupt = catch_signals()?;
         Ok(Self { options, reader, processor, interrupt, resumes: false, generated: None })
     }
 
@@ -66,10 +86,7 @@ impl Session {
         let (samples, validation) = self.options.read(&self.reader, data)?;
         // A folder that cannot be written must fail now, not after the training.
         let (folder, is_new) = run_folder::make(out, data)?;
-        let checkpoint = Checkpoint::new(folder.join(CHECKPOINT));
-        if !self.resumes {
-            fs::remove_file(&checkpoint.path).ok();
-        }
+        let checkpoint = Checkpoint { resumes: self.resumes, ..Checkpoint::new(folder.join(CHECKPOINT)) };
         let was_there = checkpoint.path.exists();
 
         let mut fitter = Fitter::new(&samples, settings)
@@ -84,7 +101,7 @@ impl Session {
 
         let explain = |error: anyhow::Error| match checkpoint.path.exists() {
             true => {
-                anyhow!("{error:#}\nthe last checkpoint is kept; once that is mended, add --resume to go on")
+                anyhow!("{error:#}\nthe last checkpoint is kept, and --resume goes on from it")
             }
             false => error,
         };

@@ -23,6 +23,7 @@ const TABLE: &str = "study.csv";
 /// The part of a run's `summary.json` that a study needs.
 #[derive(Deserialize)]
 struct Outcome {
+    source: String,
     settings: Settings,
     samples: usize,
     validation: Option<Scores>,
@@ -32,7 +33,7 @@ struct Outcome {
 }
 
 /// One row of the table.
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Row {
     file: String,
     folder: String,
@@ -79,6 +80,22 @@ fn write_table(path: &Path, rows: &[Row]) -> Result<()> {
     })?)
 }
 
+fn read_outcome(folder: &Path) -> Result<Outcome> {
+    let summary = folder.join(SUMMARY);
+    let read = || anyhow::Ok(serde_json::from_slice(&fs::read(&summary)?)?);
+    read().with_context(|| summary.display().to_string())
+}
+
+/// The files that this study has finished. The folders of others may be left from an earlier one.
+fn finished_files(table: &Path) -> HashSet<String> {
+    let rows = csv::Reader::from_path(table)
+        .into_iter()
+        .flat_map(|reader| reader.into_deserialize::<Row>().flatten());
+    rows.filter(|row| row.stop_reason.is_some_and(|reason| reason != StopReason::Interrupted))
+        .map(|row| row.file)
+        .collect()
+}
+
 pub fn run(
     session: &Session,
     files: &[PathBuf],
@@ -88,21 +105,34 @@ pub fn run(
     common: &Common,
 ) -> Result<()> {
     let names = folder_names(files);
-    if !session.resumes {
-        names.iter().try_for_each(|name| run_folder::refuse_used(Some(&folder.join(name)), force))?;
+    for (file, out) in files.iter().zip(names.iter().map(|name| folder.join(name))) {
+        if !session.resumes {
+            run_folder::refuse_used(Some(&out), force)?;
+        } else if let Some(other) =
+            read_outcome(&out).ok().filter(|other| other.source != file.display().to_string())
+        {
+            bail!(
+                "{} holds the run of {}; choose another --out, or replace it with --force",
+                out.display(),
+                other.source
+            );
+        }
     }
     run_folder::make(Some(folder.into()), folder)?;
+    if !session.resumes {
+        write_table(&folder.join(TABLE), &[])?;
+    }
+    let finished = finished_files(&folder.join(TABLE));
     let (mut rows, mut first, mut is_interrupted) = (Vec::new(), None::<Field>, false);
     for (index, (file, name)) in files.iter().zip(names).enumerate() {
-        eprintln!("file {} of {}", index + 1, files.len());
+        note!("file {} of {}", index + 1, files.len());
         let out = folder.join(&name);
         let mut fit = || -> Result<Outcome> {
-            if !session.resumes || State::of(&out) != State::Finished {
+            if !finished.contains(&as_text(&file.display().to_string())) || State::of(&out) != State::Finished
+            {
                 session.fit(file, Some(out.clone()), &settings, first.as_ref())?;
             }
-            let summary = out.join(SUMMARY);
-            let outcome: Outcome = serde_json::from_slice(&fs::read(&summary)?)
-                .with_context(|| summary.display().to_string())?;
+            let outcome = read_outcome(&out)?;
             if first.is_none() {
                 let Settings { width, depth, frequency, encoding, batch, beta, .. } = outcome.settings;
                 first = Some(Field::load(&out)?);
@@ -121,7 +151,7 @@ pub fn run(
                 Row { folder: name, samples, rmse, relative_rmse, steps, seconds, stop_reason, ..row }
             }
             Err(error) => {
-                eprintln!("skipped: {error:#}");
+                note!("skipped: {error:#}");
                 Row { error: Some(format!("{error:#}")), ..row }
             }
         });

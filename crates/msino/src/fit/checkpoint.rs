@@ -37,12 +37,14 @@ pub struct Checkpoint {
     pub path: PathBuf,
     /// The time between writes.
     pub interval: Duration,
+    /// Whether a fit goes on from the file if it exists, or else replaces it.
+    pub resumes: bool,
 }
 
 impl Checkpoint {
-    /// A checkpoint that is written every ten seconds.
+    /// A checkpoint that is written every ten seconds, and resumed.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), interval: Duration::from_secs(10) }
+        Self { path: path.into(), interval: Duration::from_secs(10), resumes: true }
     }
 
     /// The settings of the fit that wrote the file.
@@ -105,16 +107,15 @@ pub(super) struct Keeper<'a> {
 }
 
 impl<'a> Keeper<'a> {
-    /// Also gives the training that the file holds. Where there is no file, it starts one.
+    /// Also gives the training that the file holds.
     pub fn open(
         checkpoint: &'a Checkpoint,
         settings: &'a Settings,
         samples: [Option<&Samples>; 2],
     ) -> Result<(Self, Option<(Ensemble, SavedRun)>)> {
         let (data, path) = (fingerprint(samples.into_iter().flatten()), &checkpoint.path);
-        let mut keeper = Self { checkpoint, settings, data, last_write: None };
-        if !path.exists() {
-            keeper.write(None)?;
+        let keeper = Self { checkpoint, settings, data, last_write: None };
+        if !(checkpoint.resumes && path.exists()) {
             return Ok((keeper, None));
         }
         let saved = read(path)?;

@@ -22,6 +22,9 @@ const NEARLY_EXACT: f64 = 1e-4;
 /// Later networks get this multiple of the mean best step so far, and at least this many steps.
 const STEP_MARGIN: f64 = 1.3;
 const LEAST_STEPS: usize = 400;
+/// On exact labels they get this share of the first one's steps, whose last ones gained less than
+/// more networks do.
+const SHORTENING: f64 = 0.6;
 /// The diagnostics take about as long as this many steps.
 const DIAGNOSTIC_STEPS: f64 = 40.0;
 /// The shares of the time limit at which steps should end, and at which everything must.
@@ -52,12 +55,11 @@ pub(super) struct Ensemble {
     budget: Budget,
 }
 
-/// How the next network begins.
+/// How the training of the ensemble begins.
 pub(super) enum Start {
-    Afresh,
     Saved(Box<SavedRun>),
-    /// The trials were interrupted, and these are their best weights.
-    Trial(Best),
+    /// With the best weights of the trials, which an early interruption falls back on.
+    Afresh(Option<Best>),
 }
 
 impl Ensemble {
@@ -96,13 +98,17 @@ impl Ensemble {
             recipe.loss.lambda = self.plan.map_or(recipe.loss.lambda, |plan| plan.lambda);
             let holds_back = self.plan.is_none_or(|plan| plan.holds_back);
             let mut run = Run::new(problem, &recipe, self.summaries.len(), holds_back)?;
-            match std::mem::replace(&mut start, Start::Afresh) {
-                Start::Afresh => {}
+            let mut fallback = None;
+            match std::mem::replace(&mut start, Start::Afresh(None)) {
                 Start::Saved(saved) => run.restore(*saved)?,
-                // Going on from here would skip trials that an unbroken fit runs.
-                Start::Trial(best) => (run.record.best, keeper) = (best, None),
+                Start::Afresh(best) => fallback = best,
             }
             let reason = self.train_network(problem, &mut run, keeper.as_mut(), observe)?;
+            if let Some(best) = fallback
+                .filter(|best| reason == StopReason::Interrupted && best.error < run.record.best.error)
+            {
+                run.record.best = best;
+            }
             // A later network that was cut off would spoil the mean.
             if self.plan.is_some() && matches!(reason, StopReason::MaxTime | StopReason::Interrupted) {
                 return Ok(());
@@ -181,7 +187,8 @@ impl Ensemble {
             self.summaries.iter().map(each).sum::<usize>()
         });
         let mean_best = total(|summary| summary.best_step) as f64 / count as f64;
-        let steps = ((STEP_MARGIN * mean_best) as usize).max(LEAST_STEPS).min(plan.replay_steps);
+        let wanted = if !plan.holds_back { SHORTENING * first.steps as f64 } else { STEP_MARGIN * mean_best };
+        let steps = (wanted as usize).max(LEAST_STEPS).min(plan.replay_steps);
         let is_worth_it = first.stop_reason == StopReason::EarlyStopping
             && problem.is_validated()
             && first.validation_error > NEARLY_EXACT

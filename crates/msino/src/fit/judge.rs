@@ -49,9 +49,10 @@ pub(super) enum Judge {
 impl Judge {
     /// Judges on the user's validation samples, else on `held`, else on the source's.
     pub fn new(problem: &Problem, recipe: &Recipe, held: &[usize], source: &mut Source) -> Result<Self> {
+        let at_once = JUDGED_AT_ONCE.min(problem.most_at_once(recipe));
         let (labelled, rows) = match (problem.validation, held) {
             (Some(validation), _) => (validation, Vec::from_iter(0..validation.len())),
-            (None, []) => return Ok(Self::Training(source.sample(JUDGED_AT_ONCE).objective)),
+            (None, []) => return Ok(Self::Training(source.sample(at_once).objective)),
             (None, held) => (problem.labelled, held.to_vec()),
         };
         let channels =
@@ -61,7 +62,7 @@ impl Judge {
             FusedPasses::new(problem.architecture(recipe)),
         );
         let (mut chunks, mut total_weights) = (Vec::new(), [0.0; 2]);
-        for rows in rows.chunks(JUDGED_AT_ONCE) {
+        for rows in rows.chunks(at_once) {
             let mut chunk =
                 seeded.objective(rows, passes, SobolevLoss { lambda: 1.0, beta: 0.0 }, &problem.device);
             chunk.labels.weights = chunk.labels.weights * rows.len() as f64;

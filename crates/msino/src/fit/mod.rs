@@ -41,6 +41,9 @@ use folds::Folds;
 use labelled::{Labelled, measure_outputs};
 use problem::Problem;
 
+/// In units of the values' spread. The sum of a few larger squares would overflow `f32`.
+const FARTHEST_LABEL: f32 = 1e15;
+
 /// Fits a field to the samples. See the [crate's example](crate), and [`Fitter`] for more control.
 pub fn fit(samples: &Samples, settings: &Settings) -> Result<Fit> {
     Fitter::new(samples, settings).run(|_| {})
@@ -133,7 +136,7 @@ impl<'a> Fitter<'a> {
         let name = processor.name.clone();
         catch_unwind(AssertUnwindSafe(|| self.train(processor, clock, observe))).unwrap_or_else(|_| {
             Err(Error::Device(format!(
-                "{name} was lost or ran out of memory; try a smaller batch, or the CPU"
+                "{name} was lost or ran out of memory; the CPU can go on from a checkpoint, and a new fit may take a smaller batch"
             )))
         })
     }
@@ -155,8 +158,15 @@ impl<'a> Fitter<'a> {
         }
         let opened =
             checkpoint.map(|checkpoint| Keeper::open(checkpoint, settings, [Some(samples), validation]));
-        let (keeper, saved) = opened.transpose()?.unzip();
+        let (mut keeper, saved) = opened.transpose()?.unzip();
         let validation = validation.map(|samples| Labelled::new(samples, &scaling, &outputs));
+        let mut labels =
+            validation.iter().flat_map(|given| given.values.iter().chain(given.gradients.iter().flatten()));
+        if labels.any(|label| label.abs() > FARTHEST_LABEL) {
+            let cause =
+                "a validation label is wildly outside the training labels; if it marks a missing one, say so";
+            return Err(Error::Data(cause.into()));
+        }
         let problem = Problem {
             settings,
             device: processor.device,
@@ -171,8 +181,14 @@ impl<'a> Fitter<'a> {
         let (recipe, mut ensemble, start) = match saved.flatten() {
             Some((ensemble, run)) => (problem.recipe(ensemble.choices)?, ensemble, Start::Saved(run.into())),
             None => {
-                let (recipe, trials, best) = search::choose(&problem, clock, &mut |event| observe(event))?;
-                let start = best.filter(|_| problem.is_interrupted()).map_or(Start::Afresh, Start::Trial);
+                // Only settings that suit the data may replace an earlier checkpoint.
+                let first = problem.first_recipe()?;
+                keeper.iter_mut().try_for_each(|keeper| keeper.write(None))?;
+                let (recipe, trials, best) =
+                    search::choose(&problem, first, clock, &mut |event| observe(event))?;
+                // Going on from here would skip trials that an unbroken fit runs.
+                keeper.take_if(|_| problem.is_interrupted());
+                let start = Start::Afresh(best);
                 (recipe.clone(), Ensemble::new(&problem, &recipe, trials, clock), start)
             }
         };
@@ -186,7 +202,7 @@ fn check(samples: &Samples, validation: Option<&Samples>, settings: &Settings) -
     settings.validate()?;
     for (name, given) in [("training", Some(samples)), ("validation", validation)] {
         let Some(given) = given else { continue };
-        check_alike(given, &samples.domain, &samples.names, &samples.rotation)?;
+        check_alike(given, &samples.domain, &samples.names, &samples.rotation, samples.hemisphere)?;
         let uses_gradients = name == "validation" || settings.lambda != Lambda::Fixed(0.0);
         let labels = || given.gradients.iter().filter(|_| uses_gradients).chain([&given.values]);
         if !(0..given.len())

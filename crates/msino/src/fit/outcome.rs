@@ -50,6 +50,7 @@ impl Ensemble {
             architecture: problem.architecture(recipe),
             parameters: self.parameters.concat(),
             rotation: problem.labelled.samples.rotation.clone(),
+            hemisphere: problem.labelled.samples.hemisphere,
             coverage: coverage(problem, recipe)?.into(),
             device: problem.device.clone(),
         };

@@ -28,6 +28,8 @@ const MOST_FULL_ROWS: [usize; 2] = [2048, 20_000];
 const MINIBATCH_ROWS: usize = 4096;
 /// The multiply-adds of all forward passes in a fit without limits: a few minutes of two cores.
 const MOST_WORK: f64 = 2e12;
+/// Half of WebGPU's default binding, in `f32`.
+const MOST_NUMBERS: usize = 1 << 24;
 /// Second derivatives are learned last, so their labels get less than an equal share of the loss.
 const SECOND_DERIVATIVE_SHARE: f64 = 0.3;
 
@@ -146,7 +148,7 @@ impl Problem<'_> {
         {
             recipe.batch = (MINIBATCH_ROWS / rows).max(16).min(labelled.len() / 4).next_power_of_two();
         }
-        recipe.batch = settings.batch.unwrap_or(recipe.batch);
+        recipe.batch = settings.batch.unwrap_or(recipe.batch.min(self.most_at_once(&recipe)));
         Ok(recipe)
     }
 
@@ -213,6 +215,13 @@ impl Problem<'_> {
     pub fn rows_per_sample(&self, recipe: &Recipe) -> usize {
         let curves = if self.labelled.hessians.is_some() { self.domain().dimension().pow(2) } else { 0 };
         self.channels(recipe).count() + 3 * curves
+    }
+
+    /// The most samples whose seeds any GPU holds in one buffer.
+    pub fn most_at_once(&self, recipe: &Recipe) -> usize {
+        let channels = self.rows_per_sample(recipe).max(1 + self.domain().dimension());
+        (MOST_NUMBERS / (channels * self.architecture(recipe).inputs.max(self.outputs.len())))
+            .clamp(1, MOST_BATCH)
     }
 
     /// The multiply-adds of one forward pass on a batch.

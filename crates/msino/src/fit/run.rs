@@ -18,7 +18,6 @@ use crate::{
     Error, OptimizerKind, Result, Schedule,
     device::{download, upload},
     encoding::Encoder,
-    settings::MOST_BATCH,
 };
 
 /// Steps between validations at first. Later it is a fiftieth of the steps so far.
@@ -278,7 +277,7 @@ impl<'a> Run<'a> {
         let affordable = (gradients / Newton::GRADIENTS_PER_ITERATION) as usize;
         let iterations = affordable.min(*NEWTON_ITERATIONS.end());
         if self.problem.settings.optimizer != OptimizerKind::Metric
-            || size > MOST_BATCH
+            || size > self.problem.most_at_once(&self.recipe)
             || !NEWTON_ITERATIONS.contains(&iterations)
         {
             return Ok(());

@@ -66,10 +66,11 @@ struct Search<'a> {
 /// The recipe to train with, the trials that chose it, and the best weights of its own trial.
 pub(super) fn choose<'a>(
     problem: &'a Problem<'a>,
+    first: Recipe,
     clock: Clock,
     observe: &'a mut dyn FnMut(Event),
 ) -> Result<(Recipe, Vec<Trial>, Option<Best>)> {
-    let (settings, first) = (problem.settings, problem.first_recipe()?);
+    let settings = problem.settings;
     let is_open = [
         settings.frequency.is_none(),
         settings.encoding.is_none(),
@@ -118,18 +119,21 @@ impl Search<'_> {
         let (mut run, began) = (Run::new(self.problem, &recipe, 0, true)?, self.clock.seconds());
         let mut reason = self.train(&mut run, &mut budget)?;
 
-        let mut squares = run.record.best.error.powi(2);
-        for network in 1..self.repeats {
+        let mut squares = vec![run.record.best.error.powi(2)];
+        for network in (1..self.repeats).take_while(|_| !self.problem.is_interrupted()) {
             let mut other = Run::new(self.problem, &recipe, network, true)?;
             let mut budget =
                 Budget::new(self.clock, budget.steps, f64::INFINITY, self.clock.at(LATEST_SHARE));
             if self.train(&mut other, &mut budget)? == StopReason::MaxTime {
-                reason = StopReason::MaxTime;
+                break;
             }
-            squares += other.record.best.error.powi(2);
+            squares.push(other.record.best.error.powi(2));
             run.record.best.step = run.record.best.step.max(other.record.best.step);
         }
-        run.record.best.error = (squares / self.repeats as f64).sqrt();
+        if squares.len() < self.repeats {
+            reason = StopReason::MaxTime;
+        }
+        run.record.best.error = (squares.iter().sum::<f64>() / squares.len() as f64).sqrt();
         recipe.loss.lambda = run.record.lambda;
         let trial = Trial {
             frequency: recipe.frequency,

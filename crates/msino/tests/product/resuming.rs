@@ -103,7 +103,7 @@ fn a_failed_write_leaves_the_last_checkpoint_usable() {
     let (samples, settings, folder) = (saddle(1.0).samples(50, 0), quick(60), tempfile::tempdir().unwrap());
     let [near, away] = ["near", "away"].map(|name| folder.path().join(name));
     fs::create_dir(&near).unwrap();
-    let checkpoint = Checkpoint { path: near.join("state"), interval: Duration::ZERO };
+    let checkpoint = Checkpoint { interval: Duration::ZERO, ..Checkpoint::new(near.join("state")) };
     let fitter = || Fitter::new(&samples, &settings).with_checkpoint(&checkpoint);
     let failed = fitter().run(|event| {
         if matches!(event, Event::Step { metrics, .. } if metrics.step == 30) {
@@ -155,7 +155,8 @@ fn the_command_resumes_after_ctrl_c_and_after_a_kill() {
             scratch.succeed(&format!("predict {signal} places.csv"));
         }
         scratch.refuse(&format!("{fit} --out {signal}"), &["unfinished", "--resume"]);
-        scratch.succeed(&format!("fit waves.csv --out {signal} --resume"));
+        scratch.refuse(&format!("fit waves.csv --out {signal} --force --encoding eigenfunctions"), &["mesh"]);
+        scratch.succeed(&format!("fit waves.csv --out {signal} --force --resume"));
         let [resumed, whole] =
             [signal, "whole"].map(|run| fs::read(scratch.path(run).join("model.safetensors")).unwrap());
         assert!(resumed == whole && !checkpoint.exists());
@@ -185,6 +186,10 @@ fn a_study_chooses_settings_once_and_goes_on_past_a_bad_file() {
     assert_eq!(first["settings"]["frequency"], second["settings"]["frequency"]);
 
     scratch.refuse(fit, &["finished"]);
+    fs::create_dir_all(scratch.path("other/b")).unwrap();
+    fs::copy(scratch.path("bumpy.csv"), scratch.path("other/b/values.csv")).unwrap();
+    scratch
+        .refuse("fit other/b/values.csv other/c.csv --on bumpy.obj --resume", &["b/values.csv", "--force"]);
     fs::copy(scratch.path("bumpy.csv"), scratch.path("=bad.csv")).unwrap();
     scratch.succeed(&format!("{fit} --resume"));
     assert!(
@@ -207,4 +212,42 @@ fn derived_gradients_know_nothing_of_the_rows_held_back() {
     let [before, after] =
         [&samples, &changed].map(|given| answers(&msino::fit(given, &fixed).unwrap(), &samples));
     assert_close(&after, &before, 1e-4, "predictions");
+}
+
+#[test]
+fn an_interruption_right_after_the_trials_keeps_their_best_weights() {
+    let (samples, settings) = (saddle(1.0).samples(100, 0), Settings { frequency: None, ..quick(800) });
+    let trials = interrupt_after(12, Fitter::new(&samples, &settings)).unwrap().summary.trials.len();
+    for events in [1, trials + 1] {
+        let fit = interrupt_after(events, Fitter::new(&samples, &settings)).unwrap();
+        assert!(fit.summary.networks[0].best_step > 50 && saddle(1.0).error(&fit.field) < 0.01);
+    }
+}
+
+#[test]
+fn a_closed_standard_error_does_not_fail_a_fit() {
+    let (scratch, (reader, writer)) = (Scratch::new(), std::io::pipe().unwrap());
+    drop(reader);
+    assert!(
+        scratch
+            .command("fit waves.csv --max-steps 20 --width 8")
+            .stderr(writer)
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert!(!scratch.path("waves/checkpoint.msino").exists());
+}
+
+#[test]
+fn a_fill_value_among_the_validation_labels_is_refused_before_training() {
+    let (samples, mut validation, settings) =
+        (saddle(1.0).samples(50, 0), saddle(1.0).samples(5, 1), quick(10));
+    validation.values[2] = 1e30;
+    let error = Fitter::new(&samples, &settings)
+        .with_validation(&validation)
+        .run(|_| panic!("it trained"))
+        .unwrap_err();
+    assert!(error.to_string().contains("validation label"), "{error}");
 }

@@ -85,7 +85,7 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
         writeln!(file, "# {description}")?;
         table.write_csv(file)
     })?;
-    eprintln!("{description}");
+    note!("{description}");
     let options: DataOptions = serde_json::from_value(options)?;
     let settings = options.apply(settings);
     let mut session = super::session::Session::new(options, &settings, common)?;

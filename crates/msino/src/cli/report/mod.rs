@@ -120,7 +120,7 @@ fn draw(folder: &Path, field: &Field) -> Result<Page> {
     ];
     for (title, part) in parts {
         let excuse = |error: anyhow::Error| {
-            eprintln!("warning: the report lacks the part \"{title}\": {error:#}");
+            note!("warning: the report lacks the part \"{title}\": {error:#}");
             Section { paragraphs: vec![format!("This could not be drawn: {error:#}.")], ..Section::default() }
         };
         page.sections.extend(part.map(|part| Section { title: title.into(), ..part.unwrap_or_else(excuse) }));

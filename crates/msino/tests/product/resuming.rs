@@ -138,6 +138,7 @@ fn the_command_resumes_after_ctrl_c_and_after_a_kill() {
     for (signal, status) in [("INT", Some(130)), ("KILL", None)] {
         let mut child = scratch
             .command(&format!("{fit} --out {signal}"))
+            .stdout(std::process::Stdio::null())
             .stderr(std::process::Stdio::null())
             .spawn()
             .unwrap();

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use burn::tensor::Device;
-use msino_burn::{Channels, FusedPasses, Jet, Passes};
+use msino_burn::{Channels, FusedPasses, Jet};
 use msino_geometry::{Domain, Embedding, So3, Surface, SurfacePoint};
 use msino_io::{Answers, Queries, Table};
 use rayon::prelude::*;
@@ -148,7 +148,7 @@ impl Field {
             |(jets, points)| -> Result<()> {
                 let seeds = Jet::from_samples(&seeds(points), shape.inputs, channels, &self.device);
                 let outputs =
-                    networks.iter().map(|network| FusedPasses::new(shape).forward(network, &seeds).stack());
+                    networks.iter().map(|network| FusedPasses::new(shape).predict(network, &seeds).stack());
                 let sum =
                     download(outputs.reduce(|sum, output| sum + output).expect("a field has a network"))?;
                 for (channel, sum) in sum.chunks(sum.len() / channels.count()).enumerate() {

@@ -27,6 +27,8 @@ pub(crate) enum Pass {
     Pull,
     /// A pull, where `rows` is the seeds' adjoints.
     PullToSeeds,
+    /// A pull without `sums`, where `rows` is the seeds' adjoints and then the output jet.
+    Slopes,
     /// A pull without `sums`, where `rows` is each layer's inputs and adjoints, side by side.
     Record,
     /// Forward, then a pull of 2·`weights`·(output − `operand`).
@@ -45,7 +47,11 @@ impl Pass {
     }
 
     pub fn sums(self) -> bool {
-        self.pulls() && self != Self::Record
+        self.pulls() && !matches!(self, Self::Record | Self::Slopes)
+    }
+
+    pub fn reaches_seeds(self) -> bool {
+        matches!(self, Self::PullToSeeds | Self::Slopes)
     }
 }
 
@@ -65,6 +71,7 @@ impl Launch {
         match self.pass {
             Pass::Forward | Pass::Push => shape.outputs,
             Pass::PullToSeeds => shape.inputs,
+            Pass::Slopes => shape.inputs + shape.outputs,
             Pass::Record => shape.layers().map(|layer| layer.inputs + layer.outputs).sum(),
             Pass::Pull | Pass::SquaredLoss | Pass::GaussNewton => 0,
         }

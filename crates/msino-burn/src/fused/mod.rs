@@ -9,7 +9,7 @@ pub(crate) mod gpu;
 
 use burn::{
     backend::Dispatch,
-    tensor::{DType, Device, Tensor},
+    tensor::{DType, Device, Tensor, s},
 };
 
 use serde::{Deserialize, Serialize};
@@ -104,6 +104,28 @@ impl FusedPasses {
             Kernels::Gpu(device) => gpu::fits(self.architecture, channels, &device),
             Kernels::None => false,
         }
+    }
+
+    /// The output jet, outside the autodiff graph. Where outputs are few, a reverse pass for each gives
+    /// their gradients for less than the jet's tangent channels cost.
+    pub fn predict(&self, parameters: &Tensor<1>, seeds: &Jet) -> Jet {
+        let (parameters, seeds) =
+            (&parameters.clone().without_autodiff(), &seeds.clone().map(Tensor::without_autodiff));
+        let (Architecture { inputs, outputs, .. }, channels) = (self.architecture, seeds.channels());
+        let in_reverse = || {
+            let (points, tangents) = (seeds.value_jet(), seeds.gradient()?);
+            let zeros =
+                Tensor::<3>::zeros([1, tangents.dims()[1], outputs], (&tangents.device(), tangents.dtype()));
+            let jets = (0..outputs).map(|output| {
+                let chosen = zeros.clone().slice_fill(s![.., .., output..=output], 1.0);
+                let rows = self.launch(Pass::Slopes, parameters, &points, &chosen, None)?.1;
+                let slopes = (tangents.clone() * rows.clone().narrow(2, 0, inputs)).sum_dim(2);
+                Some(Jet::join(rows.narrow(2, inputs + output, 1), Some(slopes), None))
+            });
+            Some(Jet::cat(jets.collect::<Option<_>>()?))
+        };
+        let is_cheaper = !channels.laplacian && 2 * outputs < channels.count();
+        is_cheaper.then(in_reverse).flatten().unwrap_or_else(|| self.forward(parameters, seeds))
     }
 
     /// Runs a kernel and returns its `sums` and `rows`, or `None` where there is no kernel.

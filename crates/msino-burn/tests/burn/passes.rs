@@ -270,3 +270,17 @@ fn mixed_precision_keeps_three_digits_at_any_scale() {
         }
     }
 }
+
+#[test]
+fn predicted_gradients_by_reverse_passes_match_differences() {
+    for (sizes, dimension) in [([3, 17, 2, 1], 2), ([12, 9, 1, 3], 6)] {
+        let case = Case::new(sizes, Activation::Sine, Channels::gradient(dimension), 131);
+        let expected = oracle::jets(case.shape, case.channels, &case.parameters, &case.seeds);
+        for device in devices() {
+            let parameters = tensor(&case.parameters, [case.parameters.len()], &device);
+            let seeds = Jet::new(case.stack(&case.seeds, &device), case.channels);
+            let output = FusedPasses::new(case.shape).predict(&parameters, &seeds);
+            assert_close(&numbers(output.stack()), &expected, TOLERANCE, "prediction");
+        }
+    }
+}

@@ -1,7 +1,10 @@
 //! The activation's jet rules on one tile. The loops are plain, and the compiler vectorises them.
 
 use super::buffer::Buffer;
-use crate::{Activation, Channels, fused::derivatives};
+use crate::{
+    Activation, Channels,
+    fused::{contract::Pass, derivatives},
+};
 
 /// What a hidden layer keeps for the tangent and reverse rules.
 ///
@@ -44,11 +47,11 @@ macro_rules! each {
 }
 
 impl Hidden {
-    pub fn new(samples: usize, width: usize, channels: Channels) -> Self {
+    pub fn new(samples: usize, width: usize, channels: Channels, pass: Pass) -> Self {
         let wanted = |wanted: bool| Buffer::zeros(if wanted { samples } else { 0 }, width);
         Self {
             linear: Buffer::zeros(channels.count() * samples, width),
-            first: wanted(true),
+            first: wanted(channels.tangents > 0 || pass != Pass::Forward),
             second: wanted(channels.tangents > 0),
             bend: wanted(channels.laplacian),
             channels,
@@ -93,6 +96,8 @@ impl Hidden {
             each!(i in *length, [linear], [value, first, second], {
                 (value[i], first[i], second[i], _) = function(linear[i]);
             });
+        } else if first.is_empty() {
+            each!(i in *length, [linear], [value], { value[i] = function(linear[i]).0 });
         } else {
             each!(i in *length, [linear], [value, first], {
                 (value[i], first[i], _, _) = function(linear[i]);

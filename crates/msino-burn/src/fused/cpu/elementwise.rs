@@ -38,7 +38,7 @@ impl WithSimd for Task<'_> {
         let (strip, length, channel_length) =
             (ROWS * COLUMNS, self.results[0].len(), self.input.len() / channels.count());
         let (mut hidden, mut jet) =
-            (Hidden::new(ROWS, COLUMNS, channels), Buffer::zeros(channels.count() * ROWS, COLUMNS));
+            (Hidden::new(ROWS, COLUMNS, channels, pass), Buffer::zeros(channels.count() * ROWS, COLUMNS));
         for offset in (0..length).step_by(strip) {
             let count = strip.min(length - offset);
             let load = |strips: &mut [f32], tensor: &[f32]| {

@@ -8,7 +8,7 @@ mod tile;
 
 use rayon::prelude::*;
 
-use super::contract::{Inputs, Launch, Pass};
+use super::contract::{Inputs, Launch};
 use buffer::Buffer;
 pub(crate) use elementwise::activate;
 use tile::{Worker, add};
@@ -100,7 +100,7 @@ fn pack(launch: Launch, inputs: Inputs<&[f32]>) -> Vec<PackedLayer> {
             Buffer::from_rows(&flat[layer.offset..][..(layer.inputs + 1) * layer.outputs], layer.outputs)
         };
         let matrix = copy(inputs.parameters);
-        let passes_adjoints = pass == Pass::PullToSeeds || (pass.pulls() && index > 0);
+        let passes_adjoints = pass.reaches_seeds() || (pass.pulls() && index > 0);
         PackedLayer {
             transposed: passes_adjoints.then(|| matrix.transpose(layer.inputs)),
             direction: pass.pushes().then(|| copy(inputs.operand)),

@@ -48,11 +48,13 @@ impl<'a> Worker<'a> {
             sums,
             tile: 0..0,
             inputs: shape.layers().map(|layer| jet(true, layer.inputs)).collect(),
-            hidden: (0..shape.depth).map(|_| Hidden::new(job.tile_samples, shape.width, channels)).collect(),
+            hidden: (0..shape.depth)
+                .map(|_| Hidden::new(job.tile_samples, shape.width, channels, pass))
+                .collect(),
             output: jet(true, shape.outputs),
             output_change: jet(pass.pushes(), shape.outputs),
             carried: [(); 2].map(|()| jet(pass != Pass::Forward, shape.width)),
-            seed_adjoints: jet(pass == Pass::PullToSeeds, shape.inputs),
+            seed_adjoints: jet(pass.reaches_seeds(), shape.inputs),
         }
     }
 
@@ -197,6 +199,9 @@ impl WithSimd for Worker<'_> {
         for start in self.samples.clone().step_by(step) {
             self.tile = start..self.samples.end.min(start + step);
             self.forward();
+            if pass == Pass::Slopes {
+                self.emit(|worker| &worker.output, self.seed_adjoints.columns);
+            }
             if pass.pulls() {
                 self.start_pull();
                 self.pull();
@@ -204,7 +209,7 @@ impl WithSimd for Worker<'_> {
             match pass {
                 Pass::Forward => self.emit(|worker| &worker.output, 0),
                 Pass::Push => self.emit(|worker| &worker.output_change, 0),
-                Pass::PullToSeeds => self.emit(|worker| &worker.seed_adjoints, 0),
+                Pass::PullToSeeds | Pass::Slopes => self.emit(|worker| &worker.seed_adjoints, 0),
                 _ => {}
             }
         }

@@ -220,6 +220,9 @@ pub(super) fn network<E: Float>(
                     adjoint[at] = 2.0 * weights[at] * change[at];
                 }
             } else {
+                if comptime!(pass == Pass::Slopes) {
+                    write(rows, &output, row, batch, shape.inputs, shape.outputs, row_width, tiling);
+                }
                 copy(&mut adjoint, &read(operand, row, batch, shape.outputs, tiling), 0usize, registers);
             }
         }
@@ -243,7 +246,7 @@ pub(super) fn network<E: Float>(
                     let middle = comptime!(layer.record_offset + layer.inputs);
                     write(rows, &input, row, batch, layer.record_offset, layer.inputs, row_width, tiling);
                     write(rows, &adjoint, row, batch, middle, layer.outputs, row_width, tiling);
-                } else {
+                } else if comptime!(pass.sums()) {
                     tile::add_bias_gradient::<E>(
                         partial_sums,
                         sums_start,
@@ -268,7 +271,7 @@ pub(super) fn network<E: Float>(
                         tile::add_gradient::<E>(partial_sums, sums_start, &inputs, &carried, layer, tiling);
                     }
                 }
-                if comptime!(index > 0 || pass == Pass::PullToSeeds) {
+                if comptime!(index > 0 || pass.reaches_seeds()) {
                     let mut before = zeros(registers);
                     multiply::<E>(
                         &mut before,
@@ -285,7 +288,7 @@ pub(super) fn network<E: Float>(
                         activate::pull(&mut before, &linear, comptime!(hidden(launch, index - 1)));
                         copy(&mut adjoint, &before, 0usize, registers);
                     } else {
-                        write(rows, &before, row, batch, 0usize, row_width, row_width, tiling);
+                        write(rows, &before, row, batch, 0usize, shape.inputs, row_width, tiling);
                     }
                 }
                 sync_cube();

@@ -22,9 +22,6 @@ const NEARLY_EXACT: f64 = 1e-4;
 /// Later networks get this multiple of the mean best step so far, and at least this many steps.
 const STEP_MARGIN: f64 = 1.3;
 const LEAST_STEPS: usize = 400;
-/// On exact labels they get this share of the first one's steps, whose last ones gained less than
-/// more networks do.
-const SHORTENING: f64 = 0.6;
 /// The diagnostics take about as long as this many steps.
 const DIAGNOSTIC_STEPS: f64 = 40.0;
 /// The shares of the time limit at which steps should end, and at which everything must.
@@ -187,8 +184,7 @@ impl Ensemble {
             self.summaries.iter().map(each).sum::<usize>()
         });
         let mean_best = total(|summary| summary.best_step) as f64 / count as f64;
-        let wanted = if !plan.holds_back { SHORTENING * first.steps as f64 } else { STEP_MARGIN * mean_best };
-        let steps = (wanted as usize).max(LEAST_STEPS).min(plan.replay_steps);
+        let steps = ((STEP_MARGIN * mean_best) as usize).max(LEAST_STEPS).min(plan.replay_steps);
         let is_worth_it = first.stop_reason == StopReason::EarlyStopping
             && problem.is_validated()
             && first.validation_error > NEARLY_EXACT

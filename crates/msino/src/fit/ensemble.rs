@@ -106,8 +106,9 @@ impl Ensemble {
             {
                 run.record.best = best;
             }
-            // A later network that was cut off would spoil the mean.
-            if self.plan.is_some() && matches!(reason, StopReason::MaxTime | StopReason::Interrupted) {
+            // A later network that was cut off well before its end would spoil the mean.
+            let is_cut = matches!(reason, StopReason::MaxTime | StopReason::Interrupted);
+            if self.plan.is_some() && is_cut && 10 * run.record.steps < 9 * self.budget.steps {
                 return Ok(());
             }
             self.add(problem, run, reason)?;

@@ -14,16 +14,25 @@ use crate::{Jet, vectors::leaf};
 
 /// One use of a linear layer.
 pub(crate) struct Tap {
-    pub weight: ParamId,
     pub inputs: Tensor<3>,
     /// Added to the layer's output, so that its gradient is that output's adjoint.
     pub zero: Tensor<3>,
 }
 
+impl Tap {
+    /// The tap on a layer's use, and the output to go on with.
+    pub fn attach(input: &Jet, output: Jet) -> (Self, Jet) {
+        let zero = leaf(output.stack().zeros_like()).require_grad();
+        let tap = Self { inputs: input.stack().without_autodiff(), zero: zero.clone() };
+        (tap, output.map(|stack| stack + zero))
+    }
+}
+
 pub(crate) enum Tape {
     /// Each parameter's part of a direction v. The jets then carry J·v.
     Direction(HashMap<ParamId, Tensor<1>>),
-    Taps(Vec<Tap>),
+    /// Each use of a linear layer, by its weights.
+    Taps(Vec<(ParamId, Tap)>),
 }
 
 thread_local! {
@@ -41,7 +50,7 @@ impl Drop for Mounted {
 
 impl Tape {
     /// Runs `work` with this tape, and returns the taps that it collected.
-    pub fn during<T>(self, work: impl FnOnce() -> T) -> (T, Vec<Tap>) {
+    pub fn during<T>(self, work: impl FnOnce() -> T) -> (T, Vec<(ParamId, Tap)>) {
         let _mounted = Mounted;
         TAPE.set(Some(self));
         let result = work();
@@ -64,9 +73,9 @@ impl Tape {
     pub fn tap(weight: ParamId, input: &Jet, output: Jet) -> Jet {
         TAPE.with_borrow_mut(|tape| {
             let Some(Self::Taps(taps)) = tape else { return output };
-            let zero = leaf(output.stack().zeros_like()).require_grad();
-            taps.push(Tap { weight, inputs: input.stack().without_autodiff(), zero: zero.clone() });
-            output.map(|stack| stack + zero)
+            let (tap, output) = Tap::attach(input, output);
+            taps.push((weight, tap));
+            output
         })
     }
 }

@@ -4,6 +4,7 @@ use burn::tensor::Tensor;
 
 use crate::{
     Architecture, Jet, LayerRecord, Passes,
+    tape::Tap,
     vectors::{leaf, total},
 };
 
@@ -57,16 +58,15 @@ impl Passes for TensorPasses {
     }
 
     fn record(&self, parameters: &Tensor<1>, seeds: &Jet, adjoints: Tensor<3>) -> Vec<LayerRecord> {
-        // The gradient of a zero that is added to a layer's output is that output's adjoint.
         let mut taps = Vec::new();
         let output =
             self.tapped(&leaf(parameters.clone()), None, &seeds.clone().map(leaf), |input, output| {
-                let zero = leaf(output.stack().zeros_like()).require_grad();
-                taps.push((input.stack().without_autodiff(), zero.clone()));
-                output.map(|stack| stack + zero)
+                let (tap, output) = Tap::attach(input, output);
+                taps.push(tap);
+                output
             });
         let gradients = total(output.stack() * leaf(adjoints)).backward();
-        let records = taps.into_iter().map(|(inputs, zero)| LayerRecord {
+        let records = taps.into_iter().map(|Tap { inputs, zero }| LayerRecord {
             inputs,
             adjoints: zero.grad(&gradients).expect("the output depends on every layer"),
         });

@@ -140,7 +140,8 @@ impl<M: Module> Objective for ModuleObjective<'_, M> {
         let (mut blocks, mut entries) = (Vec::new(), self.layout.entries.iter().peekable());
         while let Some(entry) = entries.next() {
             let bias = entries.next_if(|next| next.follows_weights);
-            let uses: Vec<&Tap> = taps.iter().filter(|tap| tap.weight == entry.id).collect();
+            let uses: Vec<&Tap> =
+                taps.iter().filter(|(weight, _)| *weight == entry.id).map(|(_, tap)| tap).collect();
             match kronecker_block(&uses, &gradients, bias.is_some()) {
                 Some(block) => blocks.push(block),
                 None => blocks.extend([entry].into_iter().chain(bias).map(|entry| diagonal_block(entry.id))),

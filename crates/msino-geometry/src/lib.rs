@@ -11,6 +11,7 @@ mod manifolds;
 mod neighbours;
 mod sparse;
 mod spectrum;
+mod spline;
 mod surfaces;
 
 pub use coverage::{Coverage, CoverageError};
@@ -25,6 +26,7 @@ pub use manifolds::{
 pub use neighbours::{NeighbourTree, balance_blocks, distinct_rows, spread_rows};
 pub use sparse::SparseMatrix;
 pub use spectrum::Eigenpairs;
+pub use spline::{Spline, SplineData, SplineShape};
 pub use surfaces::{
     Eigenfunctions, HeatMethod, LaplaceOperator, Mass, PointCloud, Surface, SurfaceError, SurfacePoint,
     TriangleMesh, Triangulation,

@@ -4,7 +4,7 @@ use std::{fmt, path::Path, sync::Arc};
 
 use burn::tensor::Device;
 use msino_burn::Architecture;
-use msino_geometry::{Coverage, Domain};
+use msino_geometry::{Coverage, Domain, Spline};
 use msino_io::{Hemisphere, Samples};
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,14 @@ pub(crate) struct Output {
     pub scale: f64,
 }
 
+/// The part of a field that is kernel splines rather than networks.
+#[derive(Clone)]
+pub(crate) struct Blend {
+    pub share: f64,
+    /// One for each output, all with equally many terms.
+    pub splines: Arc<[Spline]>,
+}
+
 /// A smooth function on a domain, as [`fit`](crate::fit) learned it.
 #[derive(Clone)]
 pub struct Field {
@@ -26,6 +34,7 @@ pub struct Field {
     pub(crate) architecture: Architecture,
     /// The parameters of each network, one after another. The field is their mean.
     pub(crate) parameters: Vec<f32>,
+    pub(crate) blend: Option<Blend>,
     /// The value's name, if it is a rotation whose matrix the outputs hold.
     pub(crate) rotation: Option<String>,
     /// The half of the brain that its data named.
@@ -71,6 +80,17 @@ impl Field {
     /// How many networks the field averages.
     pub fn networks(&self) -> usize {
         self.parameters.len() / self.architecture.parameter_count()
+    }
+
+    /// The share of the field, from 0 to 1, that is a kernel spline. The rest is the mean of the networks.
+    pub fn spline_share(&self) -> f64 {
+        self.blend.as_ref().map_or(0.0, |blend| blend.share)
+    }
+
+    /// How many numbers the networks and the splines hold.
+    pub fn parameter_count(&self) -> usize {
+        let splines = self.blend.iter().flat_map(|blend| blend.splines.iter());
+        self.parameters.len() + splines.map(|spline| spline.terms().len()).sum::<usize>()
     }
 
     /// The outputs' names.

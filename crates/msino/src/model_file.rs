@@ -8,14 +8,16 @@ use std::{collections::HashMap, error::Error as StandardError, fs, path::Path, s
 use burn::tensor::Device;
 use bytemuck::{Pod, cast_slice, pod_collect_to_vec};
 use msino_burn::Architecture;
-use msino_geometry::{Coverage, Domain, Eigenfunctions, Eigenpairs, Embedding, FourierFeatures, Surface};
+use msino_geometry::{
+    Coverage, Domain, Eigenfunctions, Eigenpairs, Embedding, FourierFeatures, Spline, Surface,
+};
 use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     EncodingChoice, Error, Field, Result,
     encoding::Encoder,
-    field::Output,
+    field::{Blend, Output},
     inputs::{Inputs, Scaling},
     settings::{MOST_DEPTH, MOST_WIDTH},
 };
@@ -39,6 +41,9 @@ struct Description {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     hemisphere: Option<msino_io::Hemisphere>,
     architecture: Architecture,
+    /// The share of the splines in the tensors `spline_scales` and `spline_terms`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    spline: Option<f64>,
     /// The CRC-32 of the tensors' bytes, in the order of their names.
     checksum: u32,
 }
@@ -60,6 +65,9 @@ fn encode(field: &Field) -> Outcome<Vec<u8>> {
     let Inputs { domain, scaling, encoder } = &field.inputs;
     let surface = domain.space().surface();
     let (sites, bounds, width) = (field.coverage.sites(), field.coverage.bounds(), field.coverage.width());
+    let splines = || field.blend.iter().flat_map(|blend| blend.splines.iter());
+    let [scales, terms] =
+        [Spline::scales, Spline::terms].map(|part| Vec::from_iter(splines().flat_map(part).copied()));
     // Each tensor's name, element type, columns and bytes.
     let mut tensors: Vec<(&str, Dtype, usize, &[u8])> = vec![
         ("parameters", Dtype::F32, field.architecture.parameter_count(), cast_slice(&field.parameters)),
@@ -69,6 +77,10 @@ fn encode(field: &Field) -> Outcome<Vec<u8>> {
     if let Some(surface) = surface {
         tensors.push(("vertices", Dtype::F64, 3, cast_slice(surface.vertices())));
         tensors.push(("triangles", Dtype::U32, 3, cast_slice(surface.triangles())));
+    }
+    if field.blend.is_some() {
+        tensors.push(("spline_scales", Dtype::F64, width, cast_slice(&scales)));
+        tensors.push(("spline_terms", Dtype::F64, 2 * width + 1, cast_slice(&terms)));
     }
     match encoder {
         Encoder::None | Encoder::Harmonics(_) => {}
@@ -94,6 +106,7 @@ fn encode(field: &Field) -> Outcome<Vec<u8>> {
         rotation: field.rotation.clone(),
         hemisphere: field.hemisphere,
         architecture: field.architecture,
+        spline: field.blend.as_ref().map(|blend| blend.share),
         checksum: checksum(tensors.iter().map(|&(name, _, _, bytes)| (name, bytes)).collect()),
     };
     let views = tensors.into_iter().map(|(name, dtype, columns, bytes)| {
@@ -132,6 +145,20 @@ fn decode(bytes: &[u8]) -> Outcome<Field> {
 
 fn numbers<T: Pod>(tensors: &SafeTensors, name: &str) -> Outcome<Vec<T>> {
     Ok(pod_collect_to_vec(tensors.tensor(name)?.data()))
+}
+
+fn blend(share: f64, tensors: &SafeTensors, outputs: usize, width: usize) -> Outcome<Blend> {
+    let (scales, terms): (Vec<f64>, Vec<f64>) =
+        (numbers(tensors, "spline_scales")?, numbers(tensors, "spline_terms")?);
+    let fits = (0.0..=1.0).contains(&share)
+        && scales.len() == outputs * width
+        && !terms.is_empty()
+        && terms.len().is_multiple_of(outputs);
+    let splines = || {
+        let parts = scales.chunks(width).zip(terms.chunks(terms.len() / outputs));
+        parts.map(|(scales, terms)| Spline::from_arrays(scales.into(), terms.into())).collect()
+    };
+    Ok(Blend { share, splines: fits.then(splines).flatten().ok_or("its splines do not fit it")? })
 }
 
 fn assemble(description: Description, tensors: &SafeTensors) -> Outcome<Field> {
@@ -185,6 +212,7 @@ fn assemble(description: Description, tensors: &SafeTensors) -> Outcome<Field> {
         return Err("its parts do not fit together".into());
     }
     Ok(Field {
+        blend: description.spline.map(|share| blend(share, tensors, outputs.len(), sizes[0])).transpose()?,
         inputs,
         outputs,
         architecture,

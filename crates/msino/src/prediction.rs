@@ -121,7 +121,7 @@ impl Field {
         })
     }
 
-    /// The mean of the networks' output jets, `[points, channels, outputs]`.
+    /// The output jets in standard units, `[points, channels, outputs]`.
     fn jets(&self, points: &[f64], channels: Channels) -> Result<Vec<f64>> {
         self.run(points, channels, 1, |points| self.inputs.in_frame(points, channels))
     }
@@ -138,6 +138,9 @@ impl Field {
         let networks = self.parameters.chunks(shape.parameter_count());
         let networks: Vec<_> =
             networks.map(|flat| upload(flat.to_vec(), [flat.len()], &self.device)).collect();
+        let (share, splines) =
+            (self.spline_share(), self.blend.as_ref().map_or(&[][..], |blend| &blend.splines));
+        let each_share = (1.0 - share) / count as f64;
         let is_cpu = self.device == Device::flex();
         let widest = each * channels.count() * shape.inputs.max(shape.outputs).max(4);
         let (chunk, size) =
@@ -146,16 +149,28 @@ impl Field {
         let chunks = jets.par_chunks_mut(chunk * each * size).zip(points.par_chunks(chunk * point_length));
         chunks.with_min_len(if is_cpu { 1 } else { usize::MAX }).try_for_each(
             |(jets, points)| -> Result<()> {
-                let seeds = Jet::from_samples(&seeds(points), shape.inputs, channels, &self.device);
-                let outputs =
-                    networks.iter().map(|network| FusedPasses::new(shape).predict(network, &seeds).stack());
-                let sum =
-                    download(outputs.reduce(|sum, output| sum + output).expect("a field has a network"))?;
-                for (channel, sum) in sum.chunks(sum.len() / channels.count()).enumerate() {
-                    for (jet, sum) in jets.chunks_mut(size).zip(sum.chunks(shape.outputs)) {
-                        let row = jet[channel * shape.outputs..].iter_mut();
-                        row.zip(sum).for_each(|(mean, &sum)| *mean = f64::from(sum) / count as f64);
+                let seeds = seeds(points);
+                if share < 1.0 {
+                    let seeds = Jet::from_samples(&seeds, shape.inputs, channels, &self.device);
+                    let outputs = networks
+                        .iter()
+                        .map(|network| FusedPasses::new(shape).predict(network, &seeds).stack());
+                    let sum =
+                        download(outputs.reduce(|sum, output| sum + output).expect("a field has a network"))?;
+                    for (channel, sum) in sum.chunks(sum.len() / channels.count()).enumerate() {
+                        for (jet, sum) in jets.chunks_mut(size).zip(sum.chunks(shape.outputs)) {
+                            let row = jet[channel * shape.outputs..].iter_mut();
+                            row.zip(sum).for_each(|(mean, &sum)| *mean = f64::from(sum) * each_share);
+                        }
                     }
+                }
+                for (output, spline) in splines.iter().enumerate() {
+                    let own = spline.jets(&seeds, shape.inputs, channels.tangents, channels.laplacian);
+                    jets[output..]
+                        .iter_mut()
+                        .step_by(shape.outputs)
+                        .zip(own)
+                        .for_each(|(sum, own)| *sum += share * own);
                 }
                 Ok(())
             },

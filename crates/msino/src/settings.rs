@@ -123,6 +123,9 @@ pub struct Settings {
     pub batch: Option<usize>,
     /// How many networks are averaged, each with other samples held back.
     pub networks: Option<usize>,
+    /// The share of the model, from 0 to 1, that is a kernel spline rather than networks. If it is open,
+    /// fixing anything about the networks or their training makes it 0.
+    pub spline: Option<f64>,
     /// Whether to refuse gradient labels that contradict the values.
     pub check_gradients: bool,
     /// Whether to estimate gradient labels from neighbouring training values, on grids and meshes.
@@ -160,6 +163,7 @@ impl Default for Settings {
             encoding: None,
             batch: None,
             networks: None,
+            spline: None,
             check_gradients: true,
             derive_gradients: false,
             learning_rate: 0.01,
@@ -199,6 +203,7 @@ impl Settings {
             ("beta", self.beta, 0.0..=f64::MAX),
             ("frequency", self.frequency, 0.001..=1000.0),
             ("learning-rate", Some(self.learning_rate), 1e-9..=10.0),
+            ("spline", self.spline, 0.0..=1.0),
             ("validation", self.validation, 0.0..=0.9),
             ("max-time", self.max_time, 0.001..=1e9),
         ] {

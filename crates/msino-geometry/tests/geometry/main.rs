@@ -6,5 +6,6 @@ mod encodings;
 mod manifold_checks;
 mod manifolds;
 mod rotations;
+mod spline;
 mod support;
 mod surfaces;

@@ -59,7 +59,8 @@ fn describe_model(field: &Field) -> Value {
         "depth": shape.depth,
         "activation": shape.activation,
         "encoding": field.encoding(),
-        "parameters": field.networks() * shape.parameter_count(),
+        "spline": field.spline_share(),
+        "parameters": field.parameter_count(),
     })
 }
 

@@ -134,9 +134,11 @@ pub fn run(
             }
             let outcome = read_outcome(&out)?;
             if first.is_none() {
-                let Settings { width, depth, frequency, encoding, batch, beta, .. } = outcome.settings;
+                let Settings { width, depth, frequency, encoding, batch, beta, spline, .. } =
+                    outcome.settings;
                 first = Some(Field::load(&out)?);
-                settings = Settings { width, depth, frequency, encoding, batch, beta, ..settings.clone() };
+                settings =
+                    Settings { width, depth, frequency, encoding, batch, beta, spline, ..settings.clone() };
             }
             Ok(outcome)
         };

@@ -86,6 +86,9 @@ pub struct Tuning {
     /// How many networks to average
     #[arg(long, value_name = "N")]
     networks: Option<usize>,
+    /// The share of the model that is a kernel spline, from 0 to 1
+    #[arg(long, value_name = "auto|NUMBER")]
+    spline: Option<Auto>,
     /// Adam's peak learning rate [default: 0.01]
     #[arg(long)]
     learning_rate: Option<f64>,
@@ -142,6 +145,7 @@ impl Tuning {
             encoding: self.encoding.or(base.encoding),
             batch: self.batch.or(base.batch),
             networks: self.networks.or(base.networks),
+            spline: self.spline.map_or(base.spline, |share| share.0),
             learning_rate: self.learning_rate.unwrap_or(base.learning_rate),
             check_gradients: base.check_gradients && !self.no_gradient_check,
             derive_gradients: base.derive_gradients || self.derive_gradients,

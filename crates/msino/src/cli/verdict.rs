@@ -24,5 +24,9 @@ pub fn verdict(summary: &Summary) -> String {
         _ => "no rows were held back, so there is no validation error".to_owned(),
     };
     let reason = why_stopped(summary.stop_reason);
-    format!("{error}\nstopped after {} steps and {:.1} s: {reason}", summary.steps, summary.seconds)
+    let share = summary.settings.spline.filter(|&share| share > 0.0);
+    let spline = share.map_or(String::new(), |share| {
+        format!(", with a kernel spline as {:.0} % of the model", 100.0 * share)
+    });
+    format!("{error}{spline}\nstopped after {} steps and {:.1} s: {reason}", summary.steps, summary.seconds)
 }

@@ -62,7 +62,8 @@ impl<'a> Seeded<'a> {
         }
     }
 
-    fn make_seeds(&self, rows: &[usize]) -> Vec<f32> {
+    /// `[rows, channels, width]`.
+    pub fn make_seeds(&self, rows: &[usize]) -> Vec<f32> {
         let size = self.channels.count() * self.inputs.width();
         let mut seeds = vec![0.0; rows.len() * size];
         seeds.par_chunks_mut(size).zip(rows).with_min_len(256).for_each_init(

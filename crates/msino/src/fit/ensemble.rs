@@ -12,6 +12,7 @@ use super::{
     checkpoint::Keeper,
     problem::{Choices, Problem, Recipe},
     run::{Best, Run, SavedRun},
+    spline::Splines,
 };
 use crate::{Error, Result, Schedule};
 
@@ -48,6 +49,8 @@ pub(super) struct Ensemble {
     pub metrics: Vec<Metrics>,
     pub diagnostics: Option<Diagnostics>,
     pub plan: Option<Plan>,
+    #[serde(default)]
+    pub splines: Option<Splines>,
     /// That of the network in training.
     budget: Budget,
 }
@@ -60,7 +63,13 @@ pub(super) enum Start {
 }
 
 impl Ensemble {
-    pub fn new(problem: &Problem, recipe: &Recipe, trials: Vec<Trial>, clock: Clock) -> Self {
+    pub fn new(
+        problem: &Problem,
+        recipe: &Recipe,
+        trials: Vec<Trial>,
+        splines: Option<Splines>,
+        clock: Clock,
+    ) -> Self {
         let (networks, began) = (problem.settings.networks, clock.seconds());
         let target = began + (clock.at(STEPS_END) - began) / networks.unwrap_or(1) as f64;
         let mut budget = Budget::new(clock, problem.most_steps(recipe), target, clock.at(DEADLINE));
@@ -74,6 +83,7 @@ impl Ensemble {
             metrics,
             diagnostics: None,
             plan: None,
+            splines,
             budget,
         }
     }
@@ -113,8 +123,8 @@ impl Ensemble {
             }
             self.add(problem, run, reason)?;
             match self.next_budget(problem, &recipe).filter(|_| !problem.is_interrupted()) {
-                Some(budget) => self.budget = budget,
-                None => return Ok(()),
+                Some(budget) if !self.is_outclassed(problem, &recipe)? => self.budget = budget,
+                _ => return Ok(()),
             }
         }
     }

@@ -107,8 +107,12 @@ impl Folds {
 
     /// The training rows and the held-back rows of a network.
     pub fn split(&self, network: usize) -> (Vec<usize>, Vec<usize>) {
-        let held = network.checked_rem(self.count).map(|fold| fold as u32);
-        self.rows.iter().partition(|&&row| held.is_none() || self.folds[row] != held)
+        self.rows.iter().partition(|&&row| !self.holds(network, row))
+    }
+
+    /// Whether this row is held back from this network.
+    pub fn holds(&self, network: usize, row: usize) -> bool {
+        network.checked_rem(self.count).is_some_and(|fold| self.folds[row] == Some(fold as u32))
     }
 }
 

@@ -5,6 +5,7 @@ mod budget;
 mod checkpoint;
 mod ensemble;
 mod folds;
+mod held_out;
 mod judge;
 mod labelled;
 mod lambda;
@@ -16,6 +17,7 @@ mod run;
 mod search;
 mod source;
 mod sparse_terms;
+mod spline;
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
@@ -23,8 +25,8 @@ use std::{
 };
 
 pub use checkpoint::Checkpoint;
+pub use held_out::HeldOut;
 use msino_io::{GradientVerdict, Samples};
-pub use outcome::HeldOut;
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 pub use report::{Event, Fit, Metrics, NetworkSummary, StopReason, Summary, Trial};
 
@@ -40,6 +42,7 @@ use ensemble::{Ensemble, Start};
 use folds::Folds;
 use labelled::{Labelled, measure_outputs};
 use problem::Problem;
+use spline::Splines;
 
 /// In units of the values' spread. The sum of a few larger squares would overflow `f32`.
 const FARTHEST_LABEL: f32 = 1e15;
@@ -183,13 +186,15 @@ impl<'a> Fitter<'a> {
             None => {
                 // Only settings that suit the data may replace an earlier checkpoint.
                 let first = problem.first_recipe()?;
+                spline::check(&problem)?;
                 keeper.iter_mut().try_for_each(|keeper| keeper.write(None))?;
                 let (recipe, trials, best) =
                     search::choose(&problem, first, clock, &mut |event| observe(event))?;
-                // Going on from here would skip trials that an unbroken fit runs.
+                let splines = Splines::fit(&problem, &recipe, clock)?;
+                // Going on from here would skip work that an unbroken fit does.
                 keeper.take_if(|_| problem.is_interrupted());
                 let start = Start::Afresh(best);
-                (recipe.clone(), Ensemble::new(&problem, &recipe, trials, clock), start)
+                (recipe.clone(), Ensemble::new(&problem, &recipe, trials, splines, clock), start)
             }
         };
         ensemble.train(&problem, &recipe, start, keeper, observe)?;

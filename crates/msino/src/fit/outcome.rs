@@ -1,25 +1,13 @@
 //! From trained networks to the field, which is their mean, and its summary.
 
 use msino_geometry::{Coverage, Domain, Embedding};
-use msino_io::Samples;
 
 use super::{
     Fit, StopReason, Summary,
     ensemble::Ensemble,
     problem::{Problem, Recipe},
 };
-use crate::{Derivatives, Field, Prediction, Result, Scores, Settings};
-
-/// What the validation scores were measured on.
-#[derive(Clone, Debug)]
-pub struct HeldOut {
-    /// Rows of the validation samples, if the fit had any, or else of the fitted samples.
-    pub rows: Vec<usize>,
-    /// The fold of each of those rows. It was predicted by a network that saw no row of that fold.
-    pub folds: Vec<usize>,
-    /// The prediction at each of those rows, with gradients if the samples have any.
-    pub prediction: Prediction,
-}
+use crate::{Field, Result, Scores, Settings};
 
 /// Where the labelled samples lay.
 fn coverage(problem: &Problem, recipe: &Recipe) -> Result<Coverage> {
@@ -43,24 +31,31 @@ fn coverage(problem: &Problem, recipe: &Recipe) -> Result<Coverage> {
 }
 
 impl Ensemble {
-    pub fn into_fit(self, problem: &Problem, recipe: &Recipe, device: String) -> Result<Fit> {
-        let field = Field {
+    /// The mean of the networks so far.
+    pub fn field(&self, problem: &Problem, recipe: &Recipe) -> Result<Field> {
+        Ok(Field {
             inputs: problem.inputs(recipe),
             outputs: problem.outputs.clone(),
             architecture: problem.architecture(recipe),
             parameters: self.parameters.concat(),
+            blend: None,
             rotation: problem.labelled.samples.rotation.clone(),
             hemisphere: problem.labelled.samples.hemisphere,
             coverage: coverage(problem, recipe)?.into(),
             device: problem.device.clone(),
-        };
-        let judged = problem.validation.unwrap_or(problem.labelled).samples;
-        let held_out = self.held_out(problem, &field, judged)?;
+        })
+    }
+
+    pub fn into_fit(self, problem: &Problem, recipe: &Recipe, device: String) -> Result<Fit> {
+        let mut field = self.field(problem, recipe)?;
+        field.blend = self.chosen_blend(problem, &field)?;
+        let held_out = self.held_out(problem, &field)?;
         let summary = Summary {
             settings: Settings {
                 networks: Some(self.summaries.len()),
                 max_steps: self.plan.map(|plan| plan.replay_steps),
                 max_time: None,
+                spline: Some(field.spline_share()),
                 ..problem.resolved(recipe)
             },
             domain: problem.domain().name(),
@@ -73,39 +68,12 @@ impl Ensemble {
             steps: self.summaries.iter().map(|summary| summary.steps).sum(),
             samples: problem.folds.rows().len(),
             validation: (!held_out.rows.is_empty())
-                .then(|| Scores::new(&judged.select(&held_out.rows), &held_out.prediction)),
+                .then(|| Scores::new(&problem.judged().select(&held_out.rows), &held_out.prediction)),
             seconds: self.clock().seconds(),
             networks: self.summaries,
             diagnostics: self.diagnostics,
             trials: self.trials,
         };
         Ok(Fit { field, summary, metrics: self.metrics, held_out })
-    }
-
-    /// The field's predictions on the user's validation samples, or else each network's on its own fold.
-    fn held_out(&self, problem: &Problem, field: &Field, samples: &Samples) -> Result<HeldOut> {
-        let derivatives = Derivatives { gradient: samples.gradients.is_some(), ..Derivatives::NONE };
-        if problem.validation.is_some() {
-            let (rows, folds) = (Vec::from_iter(0..samples.len()), vec![0; samples.len()]);
-            return Ok(HeldOut { rows, folds, prediction: field.predict(&samples.points, derivatives)? });
-        }
-        let (mut rows, mut folds, mut values, mut gradients) = (vec![], vec![], vec![], vec![]);
-        let judged = problem.folds.len().min(if self.plan.is_some_and(|plan| plan.holds_back) {
-            usize::MAX
-        } else {
-            1
-        });
-        for (network, parameters) in self.parameters.iter().enumerate().take(judged) {
-            let held = problem.folds.split(network).1;
-            let prediction = Field { parameters: parameters.clone(), ..field.clone() }
-                .predict(&samples.select(&held).points, derivatives)?;
-            rows.extend(held);
-            folds.resize(rows.len(), network);
-            values.extend(prediction.values);
-            gradients.extend(prediction.gradients.into_iter().flatten());
-        }
-        let gradients = derivatives.gradient.then_some(gradients);
-        let prediction = Prediction { values, gradients, laplacians: None, hessians: None };
-        Ok(HeldOut { rows, folds, prediction })
     }
 }

@@ -12,5 +12,6 @@ mod real_data;
 #[cfg(feature = "cli")]
 mod report;
 mod resuming;
+mod spline;
 mod support;
 mod training;

@@ -147,6 +147,12 @@ fn table(comparisons: &[Comparison], field: &Field) -> Table {
     if field.networks() > 1 {
         caption += " The model is a mean of several networks. Each row that was held back is scored by the one network that did not see it.";
     }
+    if field.spline_share() > 0.0 {
+        caption += &format!(
+            " {:.0} % of the model is a kernel spline, which is scored on rows that it did not see.",
+            100.0 * field.spline_share()
+        );
+    }
     if comparisons[0].nearest.is_none() {
         caption += " A search for nearest neighbours would take too long on this data.";
     }
@@ -159,6 +165,7 @@ pub fn settings(run: &Run, field: &Field) -> Section {
     let keys = [
         "optimizer",
         "cap",
+        "spline",
         "networks",
         "depth",
         "width",

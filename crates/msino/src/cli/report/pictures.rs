@@ -33,11 +33,7 @@ pub fn section(field: &Field, kept: Option<&Kept>) -> Result<Section> {
         Some(surface) => {
             surfaces::scenes(field, surface, coordinates.first(), points, valued as f64 / shown as f64)
         }
-        None => slices::scenes(
-            domain,
-            &coordinates,
-            WORK / (field.networks() * field.architecture().parameter_count()),
-        ),
+        None => slices::scenes(domain, &coordinates, WORK / field.parameter_count()),
     };
     let answers =
         scenes.iter().map(|scene| Ok((predict(&scene.probes)?, field.extrapolated(&scene.probes)?)));

@@ -9,8 +9,10 @@ use crate::{
     vectors::{random_signs, total},
 };
 
-/// Rows (channels × samples) that the Kronecker factors are estimated from.
+/// Rows (channels × samples) that the Kronecker factors are estimated from. Steadier factors allow longer
+/// steps, so a large batch gives half of its rows, up to the second number.
 pub(crate) const FACTOR_ROWS: usize = 4096;
+const MOST_FACTOR_ROWS: usize = 8192;
 
 /// The length of the parameter step in a difference, near the cube root of `f32`'s precision.
 pub(crate) const DIFFERENCE_STEP: f64 = 4e-3;
@@ -75,13 +77,16 @@ impl MetricBlock {
     pub(crate) fn from_rows(inputs: Tensor<2>, adjoints: Tensor<2>) -> Self {
         let [input_squares, adjoint_squares] =
             [&inputs, &adjoints].map(|rows| rows.clone().square().sum_dim(1));
-        let trace = total(input_squares.clone() * adjoint_squares.clone()).clamp_min(1e-30);
+
         let second_moments =
             |rows: Tensor<2>, shares: Tensor<2>| (rows.clone() * shares).transpose().matmul(rows);
-        Self::Kronecker {
-            inputs: second_moments(inputs, adjoint_squares) / trace.unsqueeze(),
-            outputs: second_moments(adjoints, input_squares),
-        }
+        Self::from_moments(second_moments(inputs, adjoint_squares), second_moments(adjoints, input_squares))
+    }
+
+    /// The same from the two partial traces.
+    pub(crate) fn from_moments(inputs: Tensor<2>, outputs: Tensor<2>) -> Self {
+        let trace = total(outputs.clone().triu(0).tril(0)).clamp_min(1e-30);
+        Self::Kronecker { inputs: inputs / trace.unsqueeze(), outputs }
     }
 }
 
@@ -227,15 +232,12 @@ impl<P: Passes> Objective for SobolevObjective<P> {
     /// The factors leave the sparse terms out. The step cap, which uses G itself, does not.
     fn metric_blocks(&self, parameters: &Tensor<1>, random: &mut dyn Rng) -> Vec<MetricBlock> {
         let [channels, batch, outputs] = self.labels.weights.dims();
-        let count = batch.min(FACTOR_ROWS.div_ceil(channels));
+        let count = batch.min((channels * batch / 2).clamp(FACTOR_ROWS, MOST_FACTOR_ROWS).div_ceil(channels));
         let seeds = self.seeds.clone().map(|stack| stack.narrow(1, 0, count));
         let weights = self.labels.weights.clone().narrow(1, 0, count) * (2.0 * batch as f64 / count as f64);
 
         // With random signs, the pulled adjoints' second moments are those of the weighted Jacobian.
         let signed = weights.sqrt() * random_signs([channels, count, outputs], random, parameters);
-        let blocks = self.passes.record(parameters, &seeds, signed).into_iter().map(|layer| {
-            MetricBlock::from_rows(with_bias_column(layer.inputs).flatten(0, 1), layer.adjoints.flatten(0, 1))
-        });
-        blocks.collect()
+        self.passes.kronecker_blocks(parameters, &seeds, signed)
     }
 }

@@ -2,7 +2,7 @@
 
 use burn::tensor::Tensor;
 
-use crate::{Jet, WeightedTargets, loss::channel_sums};
+use crate::{Jet, MetricBlock, WeightedTargets, loss::channel_sums, objective::with_bias_column};
 
 /// What one linear layer saw during a pull.
 #[derive(Clone, Debug)]
@@ -11,6 +11,12 @@ pub struct LayerRecord {
     pub inputs: Tensor<3>,
     /// The adjoints of its output jets, `[channels, batch, outputs]`.
     pub adjoints: Tensor<3>,
+}
+
+impl LayerRecord {
+    pub(crate) fn into_block(self) -> MetricBlock {
+        MetricBlock::from_rows(with_bias_column(self.inputs).flatten(0, 1), self.adjoints.flatten(0, 1))
+    }
 }
 
 /// A network's outputs on a batch of seeds, and their Jacobian J in the flat parameters.
@@ -28,6 +34,11 @@ pub trait Passes {
 
     /// Each layer's inputs and adjoints during a pull.
     fn record(&self, parameters: &Tensor<1>, seeds: &Jet, adjoints: Tensor<3>) -> Vec<LayerRecord>;
+
+    /// The Kronecker product that each layer's [record](Self::record) gives.
+    fn kronecker_blocks(&self, parameters: &Tensor<1>, seeds: &Jet, adjoints: Tensor<3>) -> Vec<MetricBlock> {
+        self.record(parameters, seeds, adjoints).into_iter().map(LayerRecord::into_block).collect()
+    }
 
     /// The weighted squared error of each channel, and the gradient of their sum.
     fn squared_loss(

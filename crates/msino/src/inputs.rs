@@ -100,6 +100,11 @@ pub(crate) struct Inputs {
 pub(crate) struct Seeder<'a> {
     inputs: &'a Inputs,
     factors: Vec<msino_geometry::Factor>,
+    /// The domain's dimension and embedding dimension, and the encoding's width.
+    sizes: [usize; 3],
+    /// The factor on each number of the coordinates, and that on the features.
+    shrinks: Vec<f64>,
+    gain: f64,
     raw: Vec<f64>,
     coordinates: Vec<f64>,
     features: Vec<f64>,
@@ -112,9 +117,17 @@ impl Inputs {
 
     pub fn seeder(&self) -> Seeder<'_> {
         let rows = |width| vec![0.0; (self.domain.dimension() + 2) * width];
+        let factors = self.domain.factors();
+        let shrinks = factors
+            .iter()
+            .zip(&self.scaling.spreads)
+            .flat_map(|(factor, spread)| factor.coordinates.clone().map(|_| spread.recip()));
         Seeder {
             inputs: self,
-            factors: self.domain.factors(),
+            shrinks: Vec::from_iter(shrinks).repeat(self.domain.dimension() + 2),
+            gain: (MEAN_SQUARE / self.encoder.mean_square()).sqrt(),
+            sizes: [self.domain.dimension(), self.domain.embedding_dimension(), self.encoder.width()],
+            factors,
             raw: rows(self.width()),
             coordinates: rows(self.domain.embedding_dimension()),
             features: rows(self.encoder.width()),
@@ -158,7 +171,7 @@ impl Seeder<'_> {
     /// Writes as many channels as `seeds` holds.
     pub fn write(&mut self, point: &[f64], basis: Basis, seeds: &mut [f32]) {
         let Inputs { domain, encoder, .. } = self.inputs;
-        let (dimension, width, encoded) = (domain.dimension(), domain.embedding_dimension(), encoder.width());
+        let [dimension, width, encoded] = self.sizes;
         let laplacian_row = dimension + 1;
         let raw = &mut self.raw[..(dimension + 2) * width];
         domain.seeds(point, raw);
@@ -213,26 +226,25 @@ impl Seeder<'_> {
 
     /// Standardises and encodes the first `tangents` + 2 rows of the coordinates.
     fn finish(&mut self, tangents: usize, seeds: &mut [f32]) {
-        let Inputs { domain, scaling, encoder } = self.inputs;
-        let (rows, width, encoded) = (tangents + 2, domain.embedding_dimension(), encoder.width());
+        let Inputs { scaling, encoder, .. } = self.inputs;
+        let (rows, [_, width, encoded]) = (tangents + 2, self.sizes);
         if let Encoder::Harmonics(harmonics) = encoder {
             let on_sphere = self.coordinates.chunks(width).flat_map(|row| &row[..3]);
             self.raw.iter_mut().zip(on_sphere).for_each(|(to, from)| *to = *from);
             harmonics.encode(tangents, &self.raw[..rows * 3], &mut self.features[..rows * encoded]);
         }
         self.coordinates.iter_mut().zip(&scaling.centers).for_each(|(number, center)| *number -= center);
-        for (factor, spread) in self.factors.iter().zip(&scaling.spreads) {
-            for row in self.coordinates.chunks_mut(width) {
-                row[factor.coordinates.clone()].iter_mut().for_each(|number| *number /= spread);
-            }
-        }
+        self.coordinates.iter_mut().zip(&self.shrinks).for_each(|(number, shrink)| *number *= shrink);
         if let Encoder::Fourier(waves) = encoder {
             waves.encode(tangents, &self.coordinates[..rows * width], &mut self.features[..rows * encoded]);
         }
 
-        let gain = (MEAN_SQUARE / encoder.mean_square()).sqrt();
+        if encoded == 0 {
+            return seeds.iter_mut().zip(&self.coordinates).for_each(|(to, &from)| *to = from as f32);
+        }
         for (channel, row) in seeds.chunks_mut(width + encoded).enumerate() {
-            let features = self.features[channel * encoded..][..encoded].iter().map(|number| number * gain);
+            let features =
+                self.features[channel * encoded..][..encoded].iter().map(|number| number * self.gain);
             let numbers = self.coordinates[channel * width..][..width].iter().copied().chain(features);
             row.iter_mut().zip(numbers).for_each(|(to, from)| *to = from as f32);
         }

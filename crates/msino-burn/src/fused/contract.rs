@@ -31,6 +31,9 @@ pub(crate) enum Pass {
     Slopes,
     /// A pull without `sums`, where `rows` is each layer's inputs and adjoints, side by side.
     Record,
+    /// A pull, where `sums` is each layer's two [moments](Launch::sum_shapes). The CPU alone has it: a
+    /// GPU multiplies what it has recorded.
+    Moments,
     /// Forward, then a pull of 2·`weights`·(output − `operand`).
     SquaredLoss,
     /// Push, then a pull of 2·`weights`·J·`operand`.
@@ -73,14 +76,28 @@ impl Launch {
             Pass::PullToSeeds => shape.inputs,
             Pass::Slopes => shape.inputs + shape.outputs,
             Pass::Record => shape.layers().map(|layer| layer.inputs + layer.outputs).sum(),
-            Pass::Pull | Pass::SquaredLoss | Pass::GaussNewton => 0,
+            Pass::Pull | Pass::Moments | Pass::SquaredLoss | Pass::GaussNewton => 0,
         }
+    }
+
+    /// The rows and columns of each matrix in `sums`: a layer's gradient, or else the sums over its rows of
+    /// |d|²·a·aᵀ and |a|²·d·dᵀ, for inputs a (with the bias's constant) and adjoints d.
+    pub fn sum_shapes(self) -> impl Iterator<Item = [usize; 2]> {
+        let layers = self.architecture.layers().filter(move |_| self.pass.sums());
+        layers.flat_map(move |layer| match self.pass {
+            Pass::Moments => vec![[layer.inputs + 1; 2], [layer.outputs; 2]],
+            _ => vec![[layer.inputs + 1, layer.outputs]],
+        })
     }
 
     /// The shapes of `sums` and `rows`.
     pub fn output_shapes(self, batch: usize) -> ([usize; 1], [usize; 3]) {
         let channels = self.channels.count();
-        let sums = if self.pass.sums() { self.architecture.parameter_count() + channels } else { 1 };
+        let sums = if self.pass.sums() {
+            self.sum_shapes().map(|[rows, columns]| rows * columns).sum::<usize>() + channels
+        } else {
+            1
+        };
         match self.row_width() {
             0 => ([sums], [1; 3]),
             width => ([sums], [channels, batch, width]),

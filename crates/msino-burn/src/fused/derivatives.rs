@@ -3,19 +3,46 @@
 #[cfg(feature = "wgpu")]
 use cubecl::prelude::*;
 
+/// a·b + c. Rust never fuses these itself, and emulates the fused form slowly where the processor lacks it.
+#[inline(always)]
+fn multiply_add(a: f32, b: f32, c: f32, has_fused: bool) -> f32 {
+    if has_fused { a.mul_add(b, c) } else { a * b + c }
+}
+
+/// What a GPU kernel compiles in place of the function of this name. Its driver fuses what it can.
+#[cfg(feature = "wgpu")]
+mod multiply_add {
+    use cubecl::prelude::*;
+    pub(super) use on_device::expand;
+
+    #[cube]
+    pub(in super::super) fn on_device(a: f32, b: f32, c: f32, _has_fused: bool) -> f32 {
+        a * b + c
+    }
+}
+
 /// Polynomials rather than the platform's sine: they vectorise, and a GPU's own may be off by 2⁻¹¹.
 #[cfg_attr(feature = "wgpu", cube)]
 #[inline(always)]
-pub(super) fn sine(z: f32) -> (f32, f32, f32, f32) {
-    let turns = f32::floor(z * 0.318_309_87 + 0.5);
+pub(super) fn sine(z: f32, has_fused: bool) -> (f32, f32, f32, f32) {
+    let turns = f32::floor(multiply_add(z, 0.318_309_87f32, 0.5f32, has_fused));
     // π in three parts, the first two short enough for their products to be exact.
-    let x = z - turns * 3.140_625 - turns * 9.675_026e-4 - turns * 1.509_958e-7;
-    let sign = 1.0 - 2.0 * (turns - 2.0 * f32::floor(turns * 0.5));
+    let x = multiply_add(turns, -3.140_625f32, z, has_fused);
+    let x = multiply_add(turns, -9.675_026e-4f32, x, has_fused);
+    let x = multiply_add(turns, -1.509_958e-7f32, x, has_fused);
+    let half = turns * 0.5;
+    let sign = multiply_add(f32::floor(half) - half, 4.0f32, 1.0f32, has_fused);
     let s = x * x;
-    let odd = ((s * 2.598_938_4e-6 - 1.980_604_9e-4) * s + 8.333_008e-3) * s - 0.166_666_57;
-    let even = (((2.476_148_3e-5 - s * 2.607_028_5e-7) * s - 1.388_839_6e-3) * s + 0.041_666_64) * s - 0.5;
-    let sin = sign * (x + x * s * odd);
-    let cos = sign * (1.0 + s * even);
+    let odd = multiply_add(s, 2.598_938_4e-6f32, -1.980_604_9e-4f32, has_fused);
+    let odd = multiply_add(s, odd, 8.333_008e-3f32, has_fused);
+    let odd = multiply_add(s, odd, -0.166_666_57f32, has_fused);
+    let even = multiply_add(s, -2.607_028_5e-7f32, 2.476_148_3e-5f32, has_fused);
+    let even = multiply_add(s, even, -1.388_839_6e-3f32, has_fused);
+    let even = multiply_add(s, even, 0.041_666_64f32, has_fused);
+    let even = multiply_add(s, even, -0.5f32, has_fused);
+    let signed = sign * s;
+    let sin = multiply_add(signed * x, odd, sign * x, has_fused);
+    let cos = multiply_add(signed, even, sign, has_fused);
     (sin, cos, -sin, -cos)
 }
 

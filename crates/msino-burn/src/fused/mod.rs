@@ -15,7 +15,7 @@ use burn::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Architecture, Channels, Jet, LayerRecord, Passes, TensorPasses, WeightedTargets,
+    Architecture, Channels, Jet, LayerRecord, MetricBlock, Passes, TensorPasses, WeightedTargets,
     extension::{KernelOps, Kernels},
 };
 use contract::{Launch, Pass};
@@ -225,6 +225,28 @@ impl Passes for FusedPasses {
             adjoints: rows.clone().narrow(2, layer.record_offset + layer.inputs, layer.outputs),
         });
         records.collect()
+    }
+
+    fn kronecker_blocks(&self, parameters: &Tensor<1>, seeds: &Jet, adjoints: Tensor<3>) -> Vec<MetricBlock> {
+        let is_cpu = matches!(Kernels::of(&parameters.device()), Kernels::Cpu);
+        let Some((sums, _)) =
+            is_cpu.then(|| self.launch(Pass::Moments, parameters, seeds, &adjoints, None)).flatten()
+        else {
+            return self
+                .record(parameters, seeds, adjoints)
+                .into_iter()
+                .map(LayerRecord::into_block)
+                .collect();
+        };
+        let mut start = 0;
+        let mut square = |size: usize| {
+            start += size * size;
+            sums.clone().narrow(0, start - size * size, size * size).reshape([size, size])
+        };
+        let layers = self.architecture.layers();
+        layers
+            .map(|layer| MetricBlock::from_moments(square(layer.inputs + 1), square(layer.outputs)))
+            .collect()
     }
 
     fn squared_loss(

@@ -2,8 +2,8 @@
 
 use burn::tensor::{Device, Tensor};
 use msino_burn::{
-    Activation, Architecture, Channels, FusedPasses, Jet, LaunchLimits, Passes, Precision, TensorPasses,
-    WeightedTargets,
+    Activation, Architecture, Channels, FusedPasses, Jet, LaunchLimits, MetricBlock, Passes, Precision,
+    TensorPasses, WeightedTargets,
 };
 
 use crate::{oracle, support::*};
@@ -61,6 +61,11 @@ impl Case {
         };
         let (losses, gradient) = passes.squared_loss(&parameters, &seeds, &labels);
         let records = passes.record(&parameters, &seeds, labels.targets.clone());
+        let blocks = passes.kronecker_blocks(&parameters, &seeds, labels.targets.clone());
+        let factors = Vec::from_iter(blocks.into_iter().map(|block| match block {
+            MetricBlock::Kronecker { inputs, outputs } => [inputs, outputs].map(numbers),
+            MetricBlock::Diagonal(_) => panic!("a layer has a Kronecker block"),
+        }));
 
         let tracked = (parameters.clone().autodiff().require_grad(), seeds.stack().autodiff().require_grad());
         let output = passes.forward(&tracked.0, &Jet::new(tracked.1.clone(), self.channels));
@@ -74,6 +79,8 @@ impl Case {
             ("gauss-newton", numbers(passes.gauss_newton(&parameters, &seeds, &labels.weights, &direction))),
             ("layer inputs", records.iter().flat_map(|layer| numbers(layer.inputs.clone())).collect()),
             ("layer adjoints", records.iter().flat_map(|layer| numbers(layer.adjoints.clone())).collect()),
+            ("kronecker inputs", factors.iter().flat_map(|pair| pair[0].clone()).collect()),
+            ("kronecker outputs", factors.iter().flat_map(|pair| pair[1].clone()).collect()),
             ("autodiff of parameters", numbers(tracked.0.grad(&gradients).unwrap())),
             ("autodiff of seeds", numbers(tracked.1.grad(&gradients).unwrap())),
         ]

@@ -1,5 +1,7 @@
 //! The activation's jet rules on one tile. The loops are plain, and the compiler vectorises them.
 
+use pulp::Simd;
+
 use super::buffer::Buffer;
 use crate::{
     Activation, Channels,
@@ -61,10 +63,15 @@ impl Hidden {
 
     /// Writes the activated jet of the first `samples` samples to `output`.
     #[inline(always)]
-    pub fn forward(&mut self, activation: Activation, samples: usize, output: &mut [f32]) {
+    pub fn forward<S: Simd>(&mut self, activation: Activation, samples: usize, output: &mut [f32]) {
         self.length = samples * self.linear.stride;
         match activation {
-            Activation::Sine => self.evaluate(derivatives::sine, output),
+            // Every processor with vectors that pulp uses also has fused multiply-adds.
+            Activation::Sine => self.evaluate(
+                #[inline(always)]
+                |z| derivatives::sine(z, S::F32_LANES > 1),
+                output,
+            ),
             Activation::Tanh => self.evaluate(derivatives::tanh, output),
             Activation::Silu => self.evaluate(derivatives::silu, output),
             Activation::Softplus => self.evaluate(derivatives::softplus, output),

@@ -77,6 +77,16 @@ impl Buffer {
         &mut self[start..][..columns]
     }
 
+    /// A row's squared length, summed in lanes so that it vectorises.
+    #[inline(always)]
+    pub fn row_square(&self, index: usize) -> f32 {
+        let (mut sums, (lines, rest)) = ([0.0; LINE], self.row(index).as_chunks::<LINE>());
+        for line in lines {
+            sums.iter_mut().zip(line).for_each(|(sum, number)| *sum += number * number);
+        }
+        sums.into_iter().chain(rest.iter().map(|number| number * number)).sum()
+    }
+
     /// The first `rows` rows, as the left factor of a product.
     pub fn top(&self, rows: usize) -> Matrix<'_> {
         Matrix { numbers: self, rows, columns: self.columns, row_stride: self.stride, column_stride: 1 }

@@ -47,7 +47,7 @@ impl WithSimd for Task<'_> {
                 }
             };
             load(&mut hidden.linear, self.input);
-            hidden.forward(activation, ROWS, &mut jet);
+            hidden.forward::<S>(activation, ROWS, &mut jet);
             if pass != Pass::Forward {
                 load(&mut jet, self.operand);
                 if pass == Pass::Push { hidden.push(&mut jet) } else { hidden.pull(&mut jet) }

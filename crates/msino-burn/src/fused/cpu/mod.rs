@@ -41,7 +41,7 @@ struct Job<'a> {
 
 /// What one share adds up.
 struct Sums {
-    gradients: Vec<Buffer>,
+    matrices: Vec<Buffer>,
     losses: Vec<f64>,
 }
 
@@ -66,10 +66,10 @@ pub(crate) fn run(launch: Launch, inputs: Inputs<&[f32]>) -> (Vec<f32>, Vec<f32>
         0 => (0..shares).map(|_| Vec::new()).collect(),
         width => share_out(&mut rows, batch * width, share_samples * width),
     };
-    let summed_layers = || shape.layers().filter(|_| launch.pass.sums());
+
     let mut sums: Vec<Sums> = (0..shares)
         .map(|_| Sums {
-            gradients: summed_layers().map(|layer| Buffer::zeros(layer.inputs + 1, layer.outputs)).collect(),
+            matrices: launch.sum_shapes().map(|[rows, columns]| Buffer::zeros(rows, columns)).collect(),
             losses: vec![0.0; channels],
         })
         .collect();
@@ -112,11 +112,12 @@ fn pack(launch: Launch, inputs: Inputs<&[f32]>) -> Vec<PackedLayer> {
 
 /// Adds the shares up, in order, into the flat layout.
 fn merge(launch: Launch, shares: &[Sums]) -> Vec<f32> {
-    let mut flat = vec![0.0; launch.architecture.parameter_count()];
-    for share in shares {
-        for (layer, gradient) in launch.architecture.layers().zip(&share.gradients) {
-            let rows = flat[layer.offset..].chunks_mut(layer.outputs).take(layer.inputs + 1);
-            rows.enumerate().for_each(|(index, row)| add(row, gradient.row(index)));
+    let mut flat = Vec::with_capacity(launch.output_shapes(0).0[0]);
+    for (index, [rows, columns]) in launch.sum_shapes().enumerate() {
+        for row in 0..rows {
+            let start = flat.len();
+            flat.resize(start + columns, 0.0);
+            shares.iter().for_each(|share| add(&mut flat[start..], share.matrices[index].row(row)));
         }
     }
     let loss = |channel| shares.iter().map(|share| share.losses[channel]).sum::<f64>() as f32;

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use pulp::{Simd, WithSimd};
 
-use super::{Job, Sums, activate::Hidden, buffer::Buffer};
+use super::{Job, Sums, activate::Hidden, buffer::Buffer, product::Matrix};
 use crate::fused::contract::Pass;
 
 /// Runs a job on a range of samples.
@@ -84,7 +84,7 @@ impl<'a> Worker<'a> {
     }
 
     #[inline(always)]
-    fn forward(&mut self) {
+    fn forward<S: Simd>(&mut self) {
         let (job, rows, samples) = (self.job, self.row_count(), self.tile.len());
         let shape = job.launch.architecture;
         for (_, row, index) in self.each_row() {
@@ -108,7 +108,7 @@ impl<'a> Worker<'a> {
                 }
             }
             if !last {
-                self.hidden[index].forward(shape.activation, samples, &mut self.inputs[index + 1]);
+                self.hidden[index].forward::<S>(shape.activation, samples, &mut self.inputs[index + 1]);
                 if layer.direction.is_some() {
                     self.hidden[index].push(next);
                     std::mem::swap(previous, next);
@@ -155,13 +155,13 @@ impl<'a> Worker<'a> {
             }
             let [current, next] = &mut self.carried;
             let adjoint = if last { &self.output } else { &*current };
-            if let Some(gradient) = self.sums.gradients.get_mut(index) {
-                let input = self.inputs[index].top(rows);
-                gradient.product(input.transposed(), adjoint, true);
-                let bias = gradient.row_mut(input.columns);
-                for sample in 0..samples {
-                    add(bias, adjoint.row(sample));
-                }
+            let input = &self.inputs[index];
+            if job.launch.pass == Pass::Moments {
+                let [left, right] = weigh_rows(input, adjoint, rows, samples);
+                add_products(&mut self.sums.matrices[2 * index], input.top(rows), &left, samples);
+                self.sums.matrices[2 * index + 1].product(adjoint.top(rows).transposed(), &right, true);
+            } else if let Some(gradient) = self.sums.matrices.get_mut(index) {
+                add_products(gradient, input.top(rows), adjoint, samples);
             }
             match (&layer.transposed, index) {
                 (None, _) => {}
@@ -181,6 +181,31 @@ pub(super) fn add(sums: &mut [f32], terms: &[f32]) {
     sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
 }
 
+/// Adds [`input`, 1]ᵀ·`right` to `sums`, where the bias's constant is 1 in the value channel alone.
+#[inline(always)]
+fn add_products(sums: &mut Buffer, input: Matrix, right: &Buffer, samples: usize) {
+    sums.product(input.transposed(), right, true);
+    let bias = sums.row_mut(input.columns);
+    for sample in 0..samples {
+        add(bias, right.row(sample));
+    }
+}
+
+/// The inputs with the bias's constant, and the adjoints, each row times its squared length in the other.
+#[inline(always)]
+fn weigh_rows(input: &Buffer, adjoint: &Buffer, rows: usize, samples: usize) -> [Buffer; 2] {
+    let [mut left, mut right] =
+        [input.columns + 1, adjoint.columns].map(|columns| Buffer::zeros(rows, columns));
+    for row in 0..rows {
+        let constant = f32::from(row < samples);
+        let (input_square, adjoint_square) = (input.row_square(row) + constant, adjoint.row_square(row));
+        left.row_mut(row).iter_mut().zip(input.row(row)).for_each(|(to, from)| *to = from * adjoint_square);
+        left.row_mut(row)[input.columns] = constant * adjoint_square;
+        right.row_mut(row).iter_mut().zip(adjoint.row(row)).for_each(|(to, from)| *to = from * input_square);
+    }
+    [left, right]
+}
+
 /// Adds the bias to the value channel.
 #[inline(always)]
 fn add_bias(jet: &mut Buffer, bias: &[f32], samples: usize) {
@@ -198,7 +223,7 @@ impl WithSimd for Worker<'_> {
         let (pass, step) = (self.job.launch.pass, self.job.tile_samples);
         for start in self.samples.clone().step_by(step) {
             self.tile = start..self.samples.end.min(start + step);
-            self.forward();
+            self.forward::<S>();
             if pass == Pass::Slopes {
                 self.emit(|worker| &worker.output, self.seed_adjoints.columns);
             }

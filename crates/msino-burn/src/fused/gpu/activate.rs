@@ -26,7 +26,7 @@ impl Hidden {
 #[cube]
 fn evaluate(z: f32, #[comptime] activation: Activation) -> (f32, f32, f32, f32) {
     match activation {
-        Activation::Sine => derivatives::sine(z),
+        Activation::Sine => derivatives::sine(z, true),
         Activation::Tanh => derivatives::tanh(z),
         Activation::Silu => derivatives::silu(z),
         Activation::Softplus => derivatives::softplus(z),

@@ -4,6 +4,7 @@ Usage: python benches/scale.py MSINO
 """
 
 import csv
+import json
 import os
 import statistics
 import subprocess
@@ -42,6 +43,9 @@ def write_inputs(folder: Path) -> None:
         columns = [*np.degrees([lat, lon]), u, np.cos(lon), -np.sin(lat) * np.sin(lon)]
         table = np.rec.fromarrays(columns, names="lat,lon,u,du_deast,du_dnorth")  # type: ignore[call-overload]
         np.save(folder / f"{count}.npy", table)
+        if count <= 1_000_000:
+            places, path = np.degrees([lat, lon]).T, folder / f"{count}.csv"
+            np.savetxt(path, places, "%.6f", ",", header="lat,lon", comments="")
     for side in (316, 1000):
         vertices, triangles = doughnut(side)
         with (folder / f"{side}.off").open("w") as file:
@@ -49,6 +53,42 @@ def write_inputs(folder: Path) -> None:
             np.savetxt(file, vertices, "%.8f")
             np.savetxt(file, triangles, "3 %d %d %d")
         np.save(folder / f"{side}.npy", np.sin(2 * vertices[:, 0]) * vertices[:, 2])
+
+
+def long_fits(msino: str, folder: Path) -> None:
+    """Print the peak memory of a short and a long fit, whose shrinking steps keep it gaining."""
+    for steps in (1000, 100_000):
+        out = folder / f"long{steps}"
+        fit = [msino, "fit", folder / "1000000.npy", "--out", out, *FIXED, "--beta", 0]
+        limits = ["--batch", 64, "--schedule", "inverse", "--max-steps", steps]
+        seconds, peak = measure(*fit, "--depth", 2, *limits)
+        taken = json.loads((out / "summary.json").read_text())["steps"]
+        print_row(f"`fit`, {taken:,} steps", f"{seconds:.1f}", f"{peak:.2f}", "")
+
+
+def predictions(msino: str, folder: Path) -> None:
+    """Print the times from CSV to CSV, also with a network of one unit, and pandas' for the files alone."""
+    least = ["--width", 1, "--depth", 1, "--max-steps", 1, "--out", folder / "unit"]
+    measure(msino, "fit", folder / "1000000.npy", *least)
+    for count, model, label in [
+        (10, "run0", ""),
+        (1_000_000, "run0", ""),
+        (1_000_000, "unit", ", one unit"),
+    ]:
+        points, out = folder / f"{count}.csv", folder / "answers.csv"
+        predict = [msino, "predict", folder / model, points, "--gradient", "--out", out]
+        runs = [measure(*predict) for _ in range(5)]
+        seconds, peak = map(statistics.median, zip(*runs, strict=True))
+        case = f"`predict --gradient`, {count:,} points{label}"
+        print_row(case, f"{seconds:.3f}", f"{peak:.2f}", "")
+
+    import pandas
+
+    answers, start = pandas.read_csv(out), time.perf_counter()
+    pandas.read_csv(points)
+    answers.to_csv(out, index=False)
+    seconds = time.perf_counter() - start
+    print_row("pandas, reading and writing those files", f"{seconds:.3f}", "", "")
 
 
 def main(msino: str) -> None:
@@ -77,12 +117,8 @@ def main(msino: str) -> None:
             spent = float(last["seconds"]) - float(first["seconds"])
             epoch = spent / (int(last["step"]) - int(first["step"])) * count / BATCH
             print_row(f"`fit`, {case}", f"{seconds:.1f}", f"{peak:.2f}", f"{epoch:.1f}")
-        for count in (10, 1_000_000):
-            predict = [msino, "predict", folder / "run0", folder / f"{count}.npy"]
-            runs = [measure(*predict, "--gradient") for _ in range(5)]
-            seconds, peak = map(statistics.median, zip(*runs, strict=True))
-            case = f"`predict --gradient`, {count:,} points"
-            print_row(case, f"{seconds:.3f}", f"{peak:.2f}", "")
+        long_fits(msino, folder)
+        predictions(msino, folder)
 
 
 if __name__ == "__main__":

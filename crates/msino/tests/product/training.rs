@@ -115,23 +115,30 @@ fn a_time_limit_ends_the_fit() {
 
 #[test]
 fn units_matter_less_than_the_seed() {
-    let error = |radius: f64, scale: f64, shift: f64, seed: u64| {
+    let error = |spline: f64, radius: f64, scale: f64, shift: f64, seed: u64| {
         let convert = |mut samples: Samples| {
             samples.domain = sphere(radius);
             samples.values.iter_mut().for_each(|value| *value = *value * scale + shift);
             samples.gradients.iter_mut().flatten().for_each(|label| *label *= scale / radius);
             samples
         };
-        let field = msino::fit(&convert(noisy(200)), &Settings { seed, ..defaults(300) }).unwrap().field;
+        let field =
+            msino::fit(&convert(noisy(200)), &Settings { seed, spline: Some(spline), ..defaults(300) })
+                .unwrap()
+                .field;
         field.evaluate(&convert(saddle(1.0).samples(500, 9))).unwrap().relative_rmse.unwrap()
     };
-    let plain = error(1.0, 1.0, 0.0, 0);
-    let by_seed = (1..4).map(|seed| (error(1.0, 1.0, 0.0, seed) - plain).abs()).fold(0.0, f64::max);
-    for changed in [error(1e3, 1.0, 0.0, 0), error(1.0, 1e3, 0.0, 0), error(1e-3, 1e-3, 1e3, 0)] {
-        assert!(
-            (changed - plain).abs() <= by_seed,
-            "{changed} against {plain}, where seeds differ by {by_seed}"
-        );
+    let plain = [0.0, 1.0].map(|spline| error(spline, 1.0, 1.0, 0.0, 0));
+    let by_seed = (1..4).map(|seed| (error(0.0, 1.0, 1.0, 0.0, seed) - plain[0]).abs()).fold(0.0, f64::max);
+    // No seed moves a spline, so units may move it only by rounding.
+    for (spline, plain, allowed) in [(0.0, plain[0], by_seed), (1.0, plain[1], 1e-7)] {
+        for [radius, scale, shift] in [[1e3, 1.0, 0.0], [1.0, 1e3, 0.0], [1e-3, 1e-3, 1e3]] {
+            let changed = error(spline, radius, scale, shift, 0);
+            assert!(
+                (changed - plain).abs() <= allowed,
+                "{changed} against {plain}, where {allowed} is allowed"
+            );
+        }
     }
 }
 

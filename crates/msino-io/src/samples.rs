@@ -144,6 +144,16 @@ impl Samples {
         self.points.is_empty()
     }
 
+    /// The same samples, where only this output keeps its values and gradients.
+    pub fn labelled_only_for(&self, output: usize) -> Self {
+        let mut alone = self.clone();
+        for labels in alone.gradients.iter_mut().chain([&mut alone.values]) {
+            let others = labels.iter_mut().enumerate().filter(|(at, _)| at % self.names.len() != output);
+            others.for_each(|(_, label)| *label = f64::NAN);
+        }
+        alone
+    }
+
     /// The samples at these indices, in that order.
     ///
     /// # Panics

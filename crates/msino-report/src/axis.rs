@@ -116,8 +116,16 @@ impl Axis {
 
     /// Draws the axis to the left of an area.
     pub(crate) fn draw_beside(&self, panel: &mut Panel, area: &Area, grid: Option<Colour>) {
-        let mut widest = 0.0;
-        for (share, text) in self.ticks(7) {
+        let (mut ticks, mut label, mut widest) = (self.ticks(7), self.label.clone(), 0.0);
+        // Long numbers would leave the panel, so the ticks count from the first, which the label gives.
+        let is_long = ticks.iter().any(|tick| font::width(&tick.1, LABEL_SIZE) + 20.0 > area.left);
+        if let Some((share, first)) = ticks.first().filter(|_| {
+            is_long && !self.logarithmic && self.range[0].abs() > 10.0 * (self.at(1.0) - self.at(0.0))
+        }) {
+            label = format!("{label}, from {first}");
+            ticks = Self { range: self.range.map(|end| end - self.at(*share)), ..self.clone() }.ticks(7);
+        }
+        for (share, text) in ticks {
             let [x, y] = area.at([0.0, share]);
             grid.into_iter().for_each(|colour| panel.rule(vec![[x, y], [x + area.width, y]], colour));
             panel.rule(vec![[x - 3.0, y], [x, y]], FAINT_INK);
@@ -125,6 +133,6 @@ impl Axis {
             widest = font::width(&text, LABEL_SIZE).max(widest);
         }
         let place = [(area.left - widest - 14.0).max(10.0), area.top + area.height / 2.0];
-        panel.label(&self.label, place, Anchor::Upwards);
+        panel.label(&label, place, Anchor::Upwards);
     }
 }

@@ -68,7 +68,8 @@ impl Chart {
                     twice -= (twice + twice.sin() - target) / (1.0 + twice.cos());
                 }
                 let (sin, cos) = (twice / 2.0).sin_cos();
-                [0.5 + x / 360.0 * cos, 0.5 + 0.5 * sin]
+                let east = if x > 180.0 { x - 360.0 } else { x };
+                [0.5 + east / 360.0 * cos, 0.5 + 0.5 * sin]
             }
         }
     }

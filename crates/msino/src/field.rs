@@ -124,6 +124,12 @@ pub(crate) fn is_same_domain(one: &Domain, other: &Domain) -> bool {
         }
 }
 
+pub(crate) fn check_hemisphere(given: Option<Hemisphere>, own: Option<Hemisphere>) -> Result<()> {
+    let Some((given, own)) = given.zip(own).filter(|(given, own)| given != own) else { return Ok(()) };
+    let (given, own) = (given.name(), own.name());
+    Err(Error::Data(format!("the data is of the {given} hemisphere, but the model is of the {own}")))
+}
+
 /// Refuses samples that are malformed, or of another domain or other outputs.
 pub(crate) fn check_alike(
     samples: &Samples,
@@ -139,12 +145,7 @@ pub(crate) fn check_alike(
             "the samples' {given} is not the model's {own}: it differs in kind, shape or size"
         )));
     }
-    if let Some((given, own)) = samples.hemisphere.zip(hemisphere).filter(|(given, own)| given != own) {
-        let (given, own) = (given.name(), own.name());
-        return Err(Error::Data(format!(
-            "the values are of the {given} hemisphere, but the model is of the {own}"
-        )));
-    }
+    check_hemisphere(samples.hemisphere, hemisphere)?;
     // Other names may stand for the model's, but not its own names in another order.
     let is_misplaced = |(given, own): (&String, &String)| given != own && names.contains(given);
     if samples.names.len() != names.len()

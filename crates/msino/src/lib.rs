@@ -46,4 +46,4 @@ pub use msino_geometry::{self as geometry, Domain};
 pub use msino_io::{FileOptions, On, Output, Reading, Samples, Table, read_surface, read_table};
 pub use prediction::{Derivatives, Prediction};
 pub use scores::Scores;
-pub use settings::{Cap, Lambda, OptimizerKind, Schedule, Settings};
+pub use settings::{Cap, Lambda, OptimizerKind, Schedule, Settings, SplineShare};

@@ -41,7 +41,7 @@ struct Description {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     hemisphere: Option<msino_io::Hemisphere>,
     architecture: Architecture,
-    /// The share of the splines in the tensors `spline_scales` and `spline_terms`.
+    /// The share of the splines in the tensors `spline_scales`, `spline_offsets` and `spline_terms`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     spline: Option<f64>,
     /// The CRC-32 of the tensors' bytes, in the order of their names.
@@ -68,6 +68,7 @@ fn encode(field: &Field) -> Outcome<Vec<u8>> {
     let splines = || field.blend.iter().flat_map(|blend| blend.splines.iter());
     let [scales, terms] =
         [Spline::scales, Spline::terms].map(|part| Vec::from_iter(splines().flat_map(part).copied()));
+    let offsets = Vec::from_iter(splines().map(Spline::offset));
     // Each tensor's name, element type, columns and bytes.
     let mut tensors: Vec<(&str, Dtype, usize, &[u8])> = vec![
         ("parameters", Dtype::F32, field.architecture.parameter_count(), cast_slice(&field.parameters)),
@@ -80,6 +81,7 @@ fn encode(field: &Field) -> Outcome<Vec<u8>> {
     }
     if field.blend.is_some() {
         tensors.push(("spline_scales", Dtype::F64, width, cast_slice(&scales)));
+        tensors.push(("spline_offsets", Dtype::F64, 1, cast_slice(&offsets)));
         tensors.push(("spline_terms", Dtype::F64, 2 * width + 1, cast_slice(&terms)));
     }
     match encoder {
@@ -148,15 +150,18 @@ fn numbers<T: Pod>(tensors: &SafeTensors, name: &str) -> Outcome<Vec<T>> {
 }
 
 fn blend(share: f64, tensors: &SafeTensors, outputs: usize, width: usize) -> Outcome<Blend> {
-    let (scales, terms): (Vec<f64>, Vec<f64>) =
-        (numbers(tensors, "spline_scales")?, numbers(tensors, "spline_terms")?);
+    let [scales, offsets, terms] =
+        ["spline_scales", "spline_offsets", "spline_terms"].map(|name| numbers::<f64>(tensors, name));
+    let (scales, offsets, terms) = (scales?, offsets?, terms?);
     let fits = (0.0..=1.0).contains(&share)
-        && scales.len() == outputs * width
+        && [scales.len(), offsets.len()] == [outputs * width, outputs]
         && !terms.is_empty()
         && terms.len().is_multiple_of(outputs);
     let splines = || {
-        let parts = scales.chunks(width).zip(terms.chunks(terms.len() / outputs));
-        parts.map(|(scales, terms)| Spline::from_arrays(scales.into(), terms.into())).collect()
+        let parts = scales.chunks(width).zip(offsets).zip(terms.chunks(terms.len() / outputs));
+        parts
+            .map(|((scales, offset), terms)| Spline::from_arrays(scales.into(), offset, terms.into()))
+            .collect()
     };
     Ok(Blend { share, splines: fits.then(splines).flatten().ok_or("its splines do not fit it")? })
 }

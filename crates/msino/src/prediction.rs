@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use crate::{
     Error, Field, Result,
     device::{download, upload},
+    field::check_hemisphere,
     hessian::Stencil,
 };
 
@@ -55,6 +56,7 @@ pub struct Prediction {
 impl Field {
     /// Predicts at the points of a table, and gives the table that `msino predict` writes.
     pub fn predict_table(&self, table: &Table, derivatives: Derivatives) -> Result<Table> {
+        check_hemisphere(table.hemisphere(), self.hemisphere)?;
         let queries = Queries::from_table(table, self.domain())?;
         let prediction = self.predict(&queries.points, derivatives)?;
         let extrapolated = self.extrapolated(&queries.points)?;

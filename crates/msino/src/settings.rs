@@ -89,6 +89,17 @@ impl std::str::FromStr for Lambda {
     }
 }
 
+/// How much of the model is a kernel spline rather than networks, written `auto` or as a number.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SplineShare {
+    /// What validation gives it, where it is affordable.
+    Auto,
+    /// This share, from 0 to 1.
+    #[serde(untagged)]
+    Fixed(f64),
+}
+
 /// The settings of a fit. Whatever is `None` is chosen from the data.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "snake_case")]
@@ -123,9 +134,8 @@ pub struct Settings {
     pub batch: Option<usize>,
     /// How many networks are averaged, each with other samples held back.
     pub networks: Option<usize>,
-    /// The share of the model, from 0 to 1, that is a kernel spline rather than networks. If it is open,
-    /// fixing anything about the networks or their training makes it 0.
-    pub spline: Option<f64>,
+    /// The kernel spline's share. `None` is `Auto`, or 0 if anything about the networks or their training is fixed.
+    pub spline: Option<SplineShare>,
     /// Whether to refuse gradient labels that contradict the values.
     pub check_gradients: bool,
     /// Whether to estimate gradient labels from neighbouring training values, on grids and meshes.
@@ -177,6 +187,10 @@ impl Default for Settings {
 }
 
 impl Settings {
+    pub(crate) fn fixed_spline_share(&self) -> Option<f64> {
+        if let Some(SplineShare::Fixed(share)) = self.spline { Some(share) } else { None }
+    }
+
     /// Refuses a setting that is out of range.
     pub fn validate(&self) -> Result<()> {
         let refuse = |name, range: &str, given: &dyn std::fmt::Display| {
@@ -203,7 +217,7 @@ impl Settings {
             ("beta", self.beta, 0.0..=f64::MAX),
             ("frequency", self.frequency, 0.001..=1000.0),
             ("learning-rate", Some(self.learning_rate), 1e-9..=10.0),
-            ("spline", self.spline, 0.0..=1.0),
+            ("spline", self.fixed_spline_share(), 0.0..=1.0),
             ("validation", self.validation, 0.0..=0.9),
             ("max-time", self.max_time, 0.001..=1e9),
         ] {

@@ -37,7 +37,7 @@ impl Spline {
                 || self.sum_terms(&rows[0], channels > 1, bent),
             );
             for (lane, jet) in jets.chunks_mut(channels).enumerate() {
-                jet[0] = value[lane];
+                jet[0] = self.offset + value[lane];
                 for (number, row) in jet.iter_mut().zip(&rows).skip(1) {
                     *number = row.iter().zip(&gradient).map(|(seed, slope)| seed[lane] * slope[lane]).sum();
                 }

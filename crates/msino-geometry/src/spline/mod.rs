@@ -10,7 +10,7 @@ mod triangle;
 
 use serde::{Deserialize, Serialize};
 pub use shape::SplineShape;
-use system::System;
+use system::{OFFSET_VARIANCE, System};
 
 /// Labelled jet seeds. A sample's channels are its value, and then any derivatives along its tangents.
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +47,7 @@ impl SplineData<'_> {
     }
 }
 
-/// The function Σ a·k + k³·(x − c)·v, with a term for each sample c.
+/// A constant plus Σ a·k + k³·(x − c)·v, with a term for each sample c.
 ///
 /// On a few samples, or exact samples of a very smooth function, it beats a network. Fitting costs the
 /// cube of the number of labels, and four bytes times its square.
@@ -67,6 +67,7 @@ impl SplineData<'_> {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spline {
     scales: Vec<f64>,
+    offset: f64,
     terms: Vec<f64>,
 }
 
@@ -98,19 +99,28 @@ impl Spline {
                     parts.for_each(|(sum, part)| *sum += weight * part[label]);
                 }
             }
-            Self { scales: shape.scales.clone(), terms }
+            let offset = OFFSET_VARIANCE * terms.chunks(2 * width + 1).map(|term| term[width]).sum::<f64>();
+            Self { scales: shape.scales.clone(), offset, terms }
         }))
     }
 
-    /// The spline with these [scales](Self::scales) and [terms](Self::terms), if their lengths agree.
-    pub fn from_arrays(scales: Vec<f64>, terms: Vec<f64>) -> Option<Self> {
-        (!scales.is_empty() && terms.len().is_multiple_of(2 * scales.len() + 1))
-            .then_some(Self { scales, terms })
+    /// The spline with these [scales](Self::scales), [offset](Self::offset) and [terms](Self::terms), if their lengths agree.
+    pub fn from_arrays(scales: Vec<f64>, offset: f64, terms: Vec<f64>) -> Option<Self> {
+        (!scales.is_empty() && terms.len().is_multiple_of(2 * scales.len() + 1)).then_some(Self {
+            scales,
+            offset,
+            terms,
+        })
     }
 
     /// The factor on each coordinate.
     pub fn scales(&self) -> &[f64] {
         &self.scales
+    }
+
+    /// The constant.
+    pub fn offset(&self) -> f64 {
+        self.offset
     }
 
     /// Each term's c, a and v in turn, in scaled coordinates.

@@ -10,12 +10,17 @@ use crate::spread_rows;
 const PATCH_LABELS: usize = 640;
 const MOST_PATCHES: usize = 4;
 /// The search is over logarithms: of the common scale, the values' noise, the derivatives' noise, and
-/// then each coordinate's own scale. These are their starts, their first steps and their largest sizes.
-const AXES: [(f64, f64, f64); 4] =
-    [(0.7, 0.5, 9.0), (-7.0, -2.0, 28.0), (-5.0, -2.0, 28.0), (0.0, 0.25, 5.0)];
-const SWEEPS: usize = 24;
-/// An axis is settled once its step is this share of the first.
-const SETTLED: f64 = 0.05;
+/// then each coordinate's own scale. These are their starts, and their largest sizes.
+const START: [f64; 4] = [0.7, -7.0, -5.0, 0.0];
+const LIMITS: [f64; 4] = [9.0, 28.0, 28.0, 5.0];
+/// The first moves among the first three. A derivative's variance follows the square of the scale, and the
+/// data pins down the ratio of the noises, so some moves keep those as they are.
+const MOVES: [[f64; 3]; 4] = [[0.5, 0.0, -1.0], [0.0, -2.0, 0.0], [0.0, 0.0, -2.0], [0.0, -1.0, -1.0]];
+const COORDINATE_MOVE: f64 = 0.25;
+/// The search ends after this many sweeps through the moves, or when the last few gained this little.
+const SWEEPS: usize = 32;
+const LAST_SWEEPS: usize = 6;
+const LEAST_GAIN: f64 = 0.1;
 
 /// How far a spline's terms reach, and how noisy it takes the labels to be.
 #[derive(Clone, Debug)]
@@ -48,6 +53,36 @@ fn patch_count(labels: usize) -> usize {
     labels.div_ceil(PATCH_LABELS).min(MOST_PATCHES)
 }
 
+/// A pattern search: each move grows while it helps, and turns back shorter when it does not.
+fn minimize(count: usize, cost: &dyn Fn(&[f64]) -> Option<f64>) -> Option<Vec<f64>> {
+    let along = |entry: &dyn Fn(usize) -> f64| Vec::from_iter((0..count).map(entry));
+    let shared = MOVES.map(|step| along(&|axis| step.get(axis).copied().unwrap_or(0.0)));
+    let own = (3..count).map(|coordinate| along(&|axis| COORDINATE_MOVE * f64::from(axis == coordinate)));
+    let mut moves = Vec::from_iter(shared.into_iter().chain(own));
+    let mut best = along(&|axis| START[axis.min(3)]);
+    let mut least = cost(&best)?;
+    let mut history = vec![(best.clone(), least)];
+    for sweep in 0..SWEEPS {
+        // The drift of the last sweeps follows a valley that no single move does.
+        let earlier = &history[sweep.saturating_sub(2)].0;
+        let mut drift = along(&|axis| best[axis] - earlier[axis]);
+        for step in moves.iter_mut().chain([&mut drift]) {
+            let moved =
+                along(&|axis| (best[axis] + step[axis]).clamp(-LIMITS[axis.min(3)], LIMITS[axis.min(3)]));
+            let lower = Some(cost(&moved)?).filter(|&cost| cost < least);
+            step.iter_mut().for_each(|length| *length *= if lower.is_some() { 1.5 } else { -0.7 });
+            if let Some(lower) = lower {
+                (best, least) = (moved, lower);
+            }
+        }
+        history.push((best.clone(), least));
+        if history.iter().rev().nth(LAST_SWEEPS).is_some_and(|before| before.1 - least < LEAST_GAIN) {
+            break;
+        }
+    }
+    least.is_finite().then_some(best)
+}
+
 impl SplineShape {
     /// The likeliest shape. `None` without labels, or once `proceed` says no.
     pub fn choose(data: SplineData, proceed: &(dyn Fn() -> bool + Sync)) -> Option<Self> {
@@ -57,30 +92,16 @@ impl SplineShape {
             let prior = logarithms[3..].iter().map(|logarithm| logarithm.powi(2)).sum::<f64>();
             Self::at(logarithms).surprise(data, &patches).map_or(f64::INFINITY, |surprise| surprise + prior)
         };
-        let axes = || (0..3 + data.width()).map(|axis| AXES[axis.min(3)]);
-        let (mut best, mut steps): (Vec<f64>, Vec<f64>) = axes().map(|axis| (axis.0, axis.1)).unzip();
-        let mut least = cost(&best);
-        for _ in 0..SWEEPS {
-            for (axis, (_, first, most)) in axes().enumerate() {
-                if steps[axis].abs() < SETTLED * first.abs() {
-                    continue;
-                }
-                let mut moved = proceed().then(|| best.clone())?;
-                moved[axis] = (moved[axis] + steps[axis]).clamp(-most, most);
-                match cost(&moved) {
-                    lower if lower < least => (best, least, steps[axis]) = (moved, lower, 1.5 * steps[axis]),
-                    _ => steps[axis] *= -0.7,
-                }
-            }
-        }
-        least.is_finite().then(|| Self::at(&best))
+        let best = minimize(3 + data.width(), &|logarithms| proceed().then(|| cost(logarithms)))?;
+        Some(Self::at(&best))
     }
 
     /// About how many multiply-adds [`choose`](Self::choose) takes, and then each fit.
     pub fn work(labels: usize, width: usize) -> [f64; 2] {
         let factoring = |labels: usize| (labels as f64).powi(2) * (labels as f64 / 6.0 + 10.0 * width as f64);
         [
-            (SWEEPS * (3 + width) * patch_count(labels)) as f64 * factoring(labels.min(PATCH_LABELS)),
+            (SWEEPS * (MOVES.len() + 1 + width) * patch_count(labels)) as f64
+                * factoring(labels.min(PATCH_LABELS)),
             factoring(labels),
         ]
     }

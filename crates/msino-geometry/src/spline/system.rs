@@ -6,6 +6,8 @@ use super::{SplineData, SplineShape, triangle::Triangle};
 
 /// A label has at least this share of its variance as noise, which keeps `f64` factors accurate.
 const LEAST_NOISE: f64 = 1e-11;
+/// That of the constant term, over the kernel's. It is large, so that one value can shift the whole function.
+pub(super) const OFFSET_VARIANCE: f64 = 100.0;
 
 /// Labels, each the measurement a·f(x) + e·∇f(x). Every array runs over the labels, so that loops vectorise.
 pub(super) struct System {
@@ -80,6 +82,7 @@ impl System {
                 *variance =
                     if *variance > 0.0 { *variance * (1.0 + LEAST_NOISE + self.noise[other]) } else { 1.0 };
             }
+            entries.iter_mut().zip(own).for_each(|(entry, own)| *entry += OFFSET_VARIANCE * own * a);
         }
     }
 }

@@ -74,6 +74,15 @@ fn each_kind_of_label_is_trusted_as_far_as_its_noise_allows() {
 }
 
 #[test]
+fn noisy_gradients_cost_under_a_tenth_of_the_error_without_them() {
+    for count in [100, 200] {
+        let [without, errors @ ..] =
+            [f64::NAN, 0.1, 1.0, 10.0].map(|noise| Labelled::new(count, [0.01, noise, noise]).errors()[0]);
+        assert!(errors.iter().all(|&error| error < 1.1 * without), "{errors:?} against {without}");
+    }
+}
+
+#[test]
 fn a_light_sample_counts_for_little() {
     let mut labelled = Labelled::new(80, [0.01; 3]);
     (labelled.labels[0], labelled.weights[0]) = (5.0, 1e-6);
@@ -82,7 +91,7 @@ fn a_light_sample_counts_for_little() {
 
 #[test]
 fn the_second_spline_is_that_of_the_samples_that_are_not_held() {
-    let labelled = Labelled::new(100, [0.01; 3]);
+    let labelled = Labelled::new(100, [0.1; 3]);
     let (shape, order) =
         (SplineShape::choose(labelled.data(), &|| true).unwrap(), Vec::from_iter((0..100).rev()));
     let [whole, without] = Spline::fit(labelled.data(), &shape, &order, 30, &|| true).unwrap();

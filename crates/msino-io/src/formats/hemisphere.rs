@@ -12,7 +12,6 @@ pub enum Hemisphere {
 
 impl Hemisphere {
     /// From a file name in lower case or a GIFTI structure, if it names exactly one side.
-    /// `left` or `right`.
     pub fn named_by(name: &str) -> Option<Self> {
         let says = |words: [&str; 3], marks: [&str; 2]| {
             name.split(['.', '_', '-']).any(|word| words.contains(&word))

@@ -87,6 +87,11 @@ impl From<Vec<f64>> for Column {
 }
 
 impl Table {
+    /// The half of the brain that its file named.
+    pub fn hemisphere(&self) -> Option<Hemisphere> {
+        self.hemisphere
+    }
+
     /// Reads any file of values, as [`read_table`](crate::read_table) does.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         crate::read_table(path)

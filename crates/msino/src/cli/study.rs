@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use msino::{Field, Scores, Settings, StopReason};
+use msino::{Field, Scores, Settings, SplineShare, StopReason};
 use msino_io::write_atomically;
 use serde::{Deserialize, Serialize};
 
@@ -134,8 +134,11 @@ pub fn run(
             }
             let outcome = read_outcome(&out)?;
             if first.is_none() {
-                let Settings { width, depth, frequency, encoding, batch, beta, spline, .. } =
-                    outcome.settings;
+                let Settings { width, depth, frequency, encoding, batch, beta, .. } = outcome.settings;
+                // Each file judges its own spline, if the first one had any.
+                let had_spline =
+                    outcome.settings.spline.is_some_and(|share| share != SplineShare::Fixed(0.0));
+                let spline = settings.spline.or(had_spline.then_some(SplineShare::Auto));
                 first = Some(Field::load(&out)?);
                 settings =
                     Settings { width, depth, frequency, encoding, batch, beta, spline, ..settings.clone() };

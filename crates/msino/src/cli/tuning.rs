@@ -7,7 +7,9 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use msino::{Activation, Cap, EncodingChoice, Lambda, OptimizerKind, Precision, Schedule, Settings};
+use msino::{
+    Activation, Cap, EncodingChoice, Lambda, OptimizerKind, Precision, Schedule, Settings, SplineShare,
+};
 use serde::{
     Deserialize,
     de::{DeserializeOwned, IntoDeserializer},
@@ -86,7 +88,7 @@ pub struct Tuning {
     /// How many networks to average
     #[arg(long, value_name = "N")]
     networks: Option<usize>,
-    /// The share of the model that is a kernel spline, from 0 to 1
+    /// The share of the model that is a kernel spline [default: auto, or 0 with a flag for the networks]
     #[arg(long, value_name = "auto|NUMBER")]
     spline: Option<Auto>,
     /// Adam's peak learning rate [default: 0.01]
@@ -145,7 +147,10 @@ impl Tuning {
             encoding: self.encoding.or(base.encoding),
             batch: self.batch.or(base.batch),
             networks: self.networks.or(base.networks),
-            spline: self.spline.map_or(base.spline, |share| share.0),
+            spline: self
+                .spline
+                .map(|share| share.0.map_or(SplineShare::Auto, SplineShare::Fixed))
+                .or(base.spline),
             learning_rate: self.learning_rate.unwrap_or(base.learning_rate),
             check_gradients: base.check_gradients && !self.no_gradient_check,
             derive_gradients: base.derive_gradients || self.derive_gradients,

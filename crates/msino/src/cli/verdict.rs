@@ -1,6 +1,6 @@
 //! How a fit went, in words.
 
-use msino::{StopReason, Summary};
+use msino::{SplineShare, StopReason, Summary};
 
 /// Why training stopped, as a clause.
 pub fn why_stopped(reason: StopReason) -> &'static str {
@@ -24,9 +24,14 @@ pub fn verdict(summary: &Summary) -> String {
         _ => "no rows were held back, so there is no validation error".to_owned(),
     };
     let reason = why_stopped(summary.stop_reason);
-    let share = summary.settings.spline.filter(|&share| share > 0.0);
-    let spline = share.map_or(String::new(), |share| {
-        format!(", with a kernel spline as {:.0} % of the model", 100.0 * share)
-    });
-    format!("{error}{spline}\nstopped after {} steps and {:.1} s: {reason}", summary.steps, summary.seconds)
+    let (spline, subject) = match summary.settings.spline {
+        Some(SplineShare::Fixed(share)) if share > 0.0 => {
+            (format!(", with a kernel spline as {:.0} % of the model", 100.0 * share), "the networks ")
+        }
+        _ => Default::default(),
+    };
+    format!(
+        "{error}{spline}\n{subject}stopped after {} steps and {:.1} s: {reason}",
+        summary.steps, summary.seconds
+    )
 }

@@ -75,7 +75,8 @@ impl Ensemble {
         self.splines.as_ref().map(|splines| Blend { share, splines: splines.whole.as_slice().into() })
     }
 
-    /// The expected error under each share of the splines, from none to all.
+    /// Under each share of the splines, from none to all, the expected error over that of the networks alone,
+    /// for the output that gains least.
     fn errors_by_share(&self, problem: &Problem, field: &Field) -> Result<Vec<f64>> {
         let [networks, splines] = [0.0, 1.0]
             .map(|share| self.held_out(problem, &Field { blend: self.blend(share), ..field.clone() }));
@@ -83,7 +84,8 @@ impl Ensemble {
         let fold_rows = networks.folds.partition_point(|&fold| fold == 0);
         let handicap = MEAN_OF_NETWORKS * (1.0 + FLATTERY / (fold_rows as f64).sqrt());
         let (samples, networks) = (problem.judged().select(&networks.rows), networks.prediction);
-        let error = |step: u8| {
+        let alone = Vec::from_iter((0..samples.names.len()).map(|output| samples.labelled_only_for(output)));
+        let errors = |step: u8| {
             // Scaling the networks' residuals is the same as another share, and scaling the whole.
             let share = f64::from(step) / f64::from(SHARE_STEPS);
             let scale = share + (1.0 - share) * handicap;
@@ -93,22 +95,29 @@ impl Ensemble {
             let gradients =
                 networks.gradients.as_ref().zip(splines.gradients.as_ref()).map(|(a, b)| mix(a, b));
             let values = mix(&networks.values, &splines.values);
-            let scores =
-                Scores::new(&samples, &Prediction { values, gradients, laplacians: None, hessians: None });
-            scale * scores.relative_rmse.or(scores.gradient_rmse).or(scores.rmse).unwrap_or(0.0)
+            let prediction = Prediction { values, gradients, laplacians: None, hessians: None };
+            let scores = alone.iter().map(|samples| Scores::new(samples, &prediction));
+            Vec::from_iter(
+                scores.map(|scores| scale * scores.rmse.or(scores.gradient_rmse).unwrap_or(f64::NAN)),
+            )
         };
-        Ok((0..=SHARE_STEPS).map(error).collect())
+        let base = errors(0);
+        // An output with nothing to judge gives NaN, which `max` passes over.
+        let worst =
+            |step| errors(step).iter().zip(&base).map(|(error, base)| error / base).fold(f64::NAN, f64::max);
+        Ok((0..=SHARE_STEPS).map(worst).collect())
     }
 
     /// The splines with the share that the user or validation gives them, unless that is none.
     pub fn chosen_blend(&self, problem: &Problem, field: &Field) -> Result<Option<Blend>> {
-        if self.splines.is_none() || problem.settings.spline.is_some() {
-            return Ok(problem.settings.spline.and_then(|share| self.blend(share)));
+        let fixed = problem.settings.fixed_spline_share();
+        if self.splines.is_none() || fixed.is_some() {
+            return Ok(fixed.and_then(|share| self.blend(share)));
         }
         let errors = self.errors_by_share(problem, field)?;
         let error = |step: u8| errors[usize::from(step)];
         let best = (0..=SHARE_STEPS).min_by(|&a, &b| error(a).total_cmp(&error(b)));
-        let wins = error(SHARE_STEPS) < error(0);
+        let wins = error(SHARE_STEPS) < 1.0;
         Ok(best.filter(|_| wins).and_then(|step| self.blend(f64::from(step) / f64::from(SHARE_STEPS))))
     }
 
@@ -121,6 +130,6 @@ impl Ensemble {
             return Ok(false);
         }
         let errors = self.errors_by_share(problem, &self.field(problem, recipe)?)?;
-        Ok(errors[usize::from(SHARE_STEPS)] < OUTCLASSED * errors[0])
+        Ok(errors[usize::from(SHARE_STEPS)] < OUTCLASSED)
     }
 }

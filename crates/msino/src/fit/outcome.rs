@@ -7,7 +7,7 @@ use super::{
     ensemble::Ensemble,
     problem::{Problem, Recipe},
 };
-use crate::{Field, Result, Scores, Settings};
+use crate::{Field, Result, Scores, Settings, SplineShare};
 
 /// Where the labelled samples lay.
 fn coverage(problem: &Problem, recipe: &Recipe) -> Result<Coverage> {
@@ -55,7 +55,7 @@ impl Ensemble {
                 networks: Some(self.summaries.len()),
                 max_steps: self.plan.map(|plan| plan.replay_steps),
                 max_time: None,
-                spline: Some(field.spline_share()),
+                spline: Some(SplineShare::Fixed(field.spline_share())),
                 ..problem.resolved(recipe)
             },
             domain: problem.domain().name(),

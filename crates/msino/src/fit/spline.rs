@@ -96,7 +96,8 @@ fn obstacle(problem: &Problem) -> Option<String> {
 
 /// Refuses a spline that the user asks for and cannot have.
 pub(super) fn check(problem: &Problem) -> Result<()> {
-    let obstacle = problem.settings.spline.filter(|&share| share > 0.0).and_then(|_| obstacle(problem));
+    let obstacle =
+        problem.settings.fixed_spline_share().filter(|&share| share > 0.0).and_then(|_| obstacle(problem));
     obstacle.map_or(Ok(()), |cause| Err(Error::Settings(format!("the spline {cause}; give it a share of 0"))))
 }
 
@@ -113,7 +114,7 @@ fn is_worth_trying(problem: &Problem, recipe: &Recipe, clock: Clock) -> bool {
     };
     let by_steps = 3.0 * problem.work(recipe) * problem.most_steps(recipe) as f64;
     let by_time = clock.at(TIME_SHARE) * THREAD_RATE * rayon::current_num_threads() as f64;
-    !asks_for_networks(problem.settings)
+    (problem.settings.spline.is_some() || !asks_for_networks(problem.settings))
         && problem.is_validated()
         && !problem.labelled.has_constant_values()
         && obstacle(problem).is_none()
@@ -123,15 +124,20 @@ fn is_worth_trying(problem: &Problem, recipe: &Recipe, clock: Clock) -> bool {
 impl Splines {
     /// `None` if they are not wanted, or were given up.
     pub fn fit(problem: &Problem, recipe: &Recipe, clock: Clock) -> Result<Option<Self>> {
-        let share = problem.settings.spline;
+        let share = problem.settings.fixed_spline_share();
         if !share.map_or_else(|| is_worth_trying(problem, recipe, clock), |share| share > 0.0) {
             return Ok(None);
         }
-        let deadline = if share.is_some() { f64::INFINITY } else { clock.at(LATEST_SHARE) };
+        let deadline = clock.at(LATEST_SHARE);
         let splines =
             Self::solve(problem, recipe, &|| !problem.is_interrupted() && clock.seconds() < deadline);
         if splines.is_none() && share.is_some() && !problem.is_interrupted() {
-            return Err(Error::Settings("the spline's equations are singular; give it a share of 0".into()));
+            let cause = if clock.seconds() < deadline {
+                "has singular equations"
+            } else {
+                "needs a longer time limit"
+            };
+            return Err(Error::Settings(format!("the spline {cause}; give it a share of 0, or auto")));
         }
         Ok(splines)
     }

@@ -29,6 +29,7 @@ fn cortical_thickness_is_fitted_straight_from_gifti() {
     assert!(scratch.json("evaluate thick_left thick_left.gii.gz")["rmse"].as_f64().unwrap() < 0.09);
     scratch.succeed("predict thick_left pial_left.gii.gz --out rh.thickness");
     scratch.refuse("evaluate thick_left rh.thickness", &["right hemisphere", "left"]);
+    scratch.refuse("predict thick_left rh.thickness", &["right hemisphere", "left"]);
     scratch.refuse(
         "fit thick_left.gii.gz --on pial_left.gii.gz --validation rh.thickness",
         &["right hemisphere"],

@@ -73,6 +73,7 @@ fn every_domain_is_drawn() {
     let cases = [
         ("lat,lon,u", "L,I,A", "sphere", 1, "Mollweide"),
         ("lat,lon,u", "A,B,C", "sphere", 1, "longitude (°)"),
+        ("lat,lon,u", "A,S,C", "sphere", 1, ">180"),
         ("lat,lon,time,u", "L,I,I,A", "sphere", 3, "at time = "),
         ("x1,x2,x3,x4,u", "Q,A", "sphere", 3, "angle 3"),
         ("qw,qx,qy,qz,u", "Q,A", "so3", 3, "at rz = "),
@@ -88,7 +89,7 @@ fn every_domain_is_drawn() {
     for (header, cells, domain, predictions, words) in cases {
         let row = |index: f64| {
             let [a, b, c] = [1.0, 2.3, 3.7].map(|rate: f64| 0.5 * (rate * index).sin());
-            let numbers = [("A", a), ("B", b), ("C", c), ("I", index), ("L", 170.0 * a)];
+            let numbers = [("A", a), ("B", b), ("C", c), ("I", index), ("L", 170.0 * a), ("S", 180.0 + b)];
             let cells = cells.replace('Q', &format!("{},A,B,C", (1.0 - a * a - b * b - c * c).sqrt()));
             numbers.iter().fold(cells, |cells, (letter, number)| cells.replace(letter, &number.to_string()))
         };
@@ -112,13 +113,35 @@ fn scarce_labels_are_drawn_for_what_they_are() {
         page.contains("RMSE of the gradient") && page.contains("Gradient of u") && !page.contains("\"Truth")
     );
     let page = fit(&scratch, "x1,u", |x| format!("{x},7"), "--on euclidean");
-    assert!(page.contains("no better than"));
+    assert!(page.contains("the RMSE is 0.") && !page.contains("no better than"));
+    let row = |x: f64| if x < 20.0 { format!("{x},{x},") } else { format!("{x},,1") };
+    let page = fit(&scratch, "x1,u,du_dx1", row, "--on euclidean --validation data.csv");
+    assert!(page.contains("On 20 rows"));
     let page = fit(&scratch, "lat,lon,u", |x| if x == 0.0 { "10,20,1".into() } else { "0,0,".into() }, "");
     assert!(
         page.contains("no validation error")
             && page.contains("of training rows")
             && !page.contains("Nearest")
     );
+}
+
+#[test]
+fn long_numbers_count_from_an_offset() {
+    let page = fit(&Scratch::new(), "x1,u", |x| format!("{x},{}", 0.01 * x - 406_757.59), "--on euclidean");
+    assert!(page.contains("u, from −4.06757"));
+}
+
+#[test]
+fn a_row_without_a_value_does_not_hide_the_truth_at_its_vertex() {
+    let scratch = Scratch::new();
+    let truths = ["vertex,a,b\n3,1,2\n9,5,7\n", "vertex,a,b\n3,1,\n9,5,\n3,,2\n9,,7\n"].map(|text| {
+        fs::write(scratch.path("data.csv"), text).unwrap();
+        scratch.succeed(&format!("fit data.csv --on bumpy.obj --values a,b --out run --force {QUICK}"));
+        let page = page(&scratch);
+        // A picture with no dots on it compresses further.
+        page.split("aria-label=\"Truth").nth(1).unwrap().find("</svg>").unwrap() as f64
+    });
+    assert!((truths[1] / truths[0] - 1.0).abs() < 0.002, "{truths:?}");
 }
 
 #[test]

@@ -2,16 +2,18 @@
 
 use std::sync::atomic::AtomicBool;
 
-use msino::{Checkpoint, Derivatives, DeviceChoice, Domain, Field, Fitter, Lambda, Samples, Settings};
+use msino::{
+    Checkpoint, Derivatives, DeviceChoice, Domain, Field, Fitter, Lambda, Samples, Settings, SplineShare,
+};
 
-use crate::support::*;
+use crate::{command::Scratch, support::*};
 
 fn defaults() -> Settings {
     Settings { device: DeviceChoice::Cpu, max_steps: Some(400), ..Settings::default() }
 }
 
 fn with_share(share: f64) -> Settings {
-    Settings { spline: Some(share), ..quick(20) }
+    Settings { spline: Some(SplineShare::Fixed(share)), ..quick(20) }
 }
 
 fn answers(field: &Field) -> Vec<f64> {
@@ -110,7 +112,50 @@ fn a_checkpoint_keeps_it() {
 }
 
 #[test]
-fn a_spline_of_too_many_labels_is_refused() {
+fn a_spline_that_is_too_large_or_too_slow_is_refused() {
+    let hurried = Settings { max_time: Some(0.001), ..with_share(0.5) };
+    let error = msino::fit(&saddle(1.0).samples(3000, 0), &hurried).unwrap_err().to_string();
+    assert!(error.contains("time limit"), "{error}");
     let error = msino::fit(&saddle(1.0).samples(7000, 0), &with_share(0.5)).unwrap_err().to_string();
     assert!(error.contains("20000"), "{error}");
+}
+
+#[test]
+fn one_value_fixes_its_constant() {
+    let well = Truth { domain: sphere(1.0), function: |p| -(20.0 * (p[2] - 1.0)).exp() };
+    let mut samples = well.samples(300, 0);
+    let lowest = samples.values.iter().copied().fold(0.0, f64::min);
+    samples.values.iter_mut().filter(|value| **value > lowest).for_each(|value| *value = f64::NAN);
+    let error = well.fit_error(&samples, &with_share(1.0));
+    assert!(error < 0.05, "{error}");
+}
+
+#[test]
+fn it_must_win_on_every_output_and_in_every_file_of_a_study() {
+    let scratch = Scratch::new();
+    // A name, and the cells of a row at (x, y), where the front is t.
+    type Cells = fn(f64, f64, f64) -> String;
+    let files: [(&str, &str, Cells); 3] = [
+        ("smooth", "u", |x, y, _| format!("{}", x.sin() * y)),
+        ("front", "u", |_, _, t| format!("{t}")),
+        ("both", "u,v,dv_dx1,dv_dx2", |x, y, t| {
+            format!("{},,{slope},{slope}", x.sin() * y, slope = 15.0 * (1.0 - t * t))
+        }),
+    ];
+    for (name, header, cells) in files {
+        let points = (0..150)
+            .map(|i| [0.754_877_7, 0.569_840_3].map(|step| 2.0 * (step * f64::from(i)).fract() - 1.0));
+        let rows = points.map(|[x, y]| format!("{x},{y},{}\n", cells(x, y, (15.0 * (x + y)).tanh())));
+        std::fs::write(
+            scratch.path(&format!("{name}.csv")),
+            format!("x1,x2,{header}\n{}", String::from_iter(rows)),
+        )
+        .unwrap();
+    }
+    let flags = "--on euclidean --device cpu --max-steps 500 --width 32 --frequency 1.5 --spline auto";
+    scratch.succeed(&format!("fit smooth.csv front.csv {flags}"));
+    scratch.succeed(&format!("fit both.csv --values u,v {flags}"));
+    let shares = ["study/smooth_csv", "study/front_csv", "both"]
+        .map(|run| Field::load(scratch.path(run)).unwrap().spline_share());
+    assert_eq!(shares, [1.0, 0.0, 0.0]);
 }

@@ -2,7 +2,7 @@
 
 use msino::{
     Activation, Cap, Derivatives, DeviceChoice, Fitter, Lambda, OptimizerKind, Samples, Schedule, Settings,
-    StopReason,
+    SplineShare, StopReason,
 };
 
 use crate::support::*;
@@ -122,10 +122,12 @@ fn units_matter_less_than_the_seed() {
             samples.gradients.iter_mut().flatten().for_each(|label| *label *= scale / radius);
             samples
         };
-        let field =
-            msino::fit(&convert(noisy(200)), &Settings { seed, spline: Some(spline), ..defaults(300) })
-                .unwrap()
-                .field;
+        let field = msino::fit(
+            &convert(noisy(200)),
+            &Settings { seed, spline: Some(SplineShare::Fixed(spline)), ..defaults(300) },
+        )
+        .unwrap()
+        .field;
         field.evaluate(&convert(saddle(1.0).samples(500, 9))).unwrap().relative_rmse.unwrap()
     };
     let plain = [0.0, 1.0].map(|spline| error(spline, 1.0, 1.0, 0.0, 0));

@@ -46,17 +46,8 @@ pub fn compare(samples: &Samples, judged: &Samples, held: &HeldOut, are_separate
     };
     let outputs = samples.names.len();
     let listed = if outputs == 1 || samples.rotation.is_some() { 0 } else { outputs.min(MOST_LISTED) };
-    let each = (0..listed).map(|output| {
-        let mut alone = judged.clone();
-        for labels in alone.gradients.iter_mut().chain([&mut alone.values]) {
-            labels
-                .iter_mut()
-                .enumerate()
-                .filter(|(at, _)| at % outputs != output)
-                .for_each(|(_, label)| *label = f64::NAN);
-        }
-        score(Some(samples.names[output].clone()), &alone)
-    });
+    let each = (0..listed)
+        .map(|output| score(Some(samples.names[output].clone()), &judged.labelled_only_for(output)));
     [score(None, judged)].into_iter().chain(each).collect()
 }
 
@@ -74,9 +65,11 @@ fn constant(samples: &Samples, held: &HeldOut, folds: &[Option<usize>]) -> Predi
     let values = held.folds.chunk_by(|a, b| a == b).flat_map(|fold| {
         let mut means = Vec::from_iter(rows.iter().enumerate().map(|(output, rows)| {
             let training = || rows.iter().filter(|&&row| folds[row] != Some(fold[0]));
-            let sum: f64 =
-                training().map(|&row| weight(samples, row) * samples.values[row * outputs + output]).sum();
-            sum / training().map(|&row| weight(samples, row)).sum::<f64>()
+            let value = |row: &usize| samples.values[row * outputs + output];
+            // Offsets from the first value keep the mean of equal ones exact.
+            let first = training().next().map_or(0.0, value);
+            let sum: f64 = training().map(|row| weight(samples, *row) * (value(row) - first)).sum();
+            first + sum / training().map(|&row| weight(samples, row)).sum::<f64>()
         }));
         if samples.rotation.is_some() {
             means.as_chunks_mut().0.iter_mut().for_each(|matrix| *matrix = So3::nearest(matrix));

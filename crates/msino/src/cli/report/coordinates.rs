@@ -25,8 +25,12 @@ impl Coordinate {
     pub fn all(domain: &Domain, points: &[f64]) -> Option<Vec<Self>> {
         let rows = Vec::from_iter(points.chunks(domain.point_length()).map(|point| of_point(domain, point)));
         let each = describe(domain).into_iter().enumerate().map(|(index, (name, unit, whole))| {
-            let (numbers, label) =
+            let (mut numbers, label) =
                 (Vec::from_iter(rows.iter().map(|row| row[index])), format!("{name}{unit}"));
+            whole
+                .filter(|_| is_periodic(domain.space(), index))
+                .into_iter()
+                .for_each(|whole| join_at_seam(&mut numbers, whole));
             let own = Axis::spanning(&label, numbers.iter().copied());
             let [least, most] = own.range();
             let whole = whole.filter(|whole| rows.is_empty() || most - least > WIDE * (whole[1] - whole[0]));
@@ -59,6 +63,29 @@ impl Coordinate {
         let median = self.quantiles(&[0.5])[0];
         let is_repeated = self.numbers.iter().filter(|&&number| number == median).nth(1).is_some();
         if !is_repeated && median.abs() < 0.05 * self.span() { 0.0 } else { median }
+    }
+}
+
+fn is_periodic(space: &Domain, index: usize) -> bool {
+    match space {
+        Domain::Sphere(_) if space.dimension() == 2 => index == 0,
+        Domain::Sphere(_) => index + 1 == space.dimension(),
+        Domain::Torus(_) => index < space.dimension(),
+        _ => false,
+    }
+}
+
+/// Counts the angles of a small region on across the ends of their range, if it lies there.
+fn join_at_seam(angles: &mut [f64], whole: [f64; 2]) {
+    let period = whole[1] - whole[0];
+    let start = if whole[0] < 0.0 { 0.0 } else { -period / 2.0 };
+    let turned = Vec::from_iter(angles.iter().map(|angle| (angle - start).rem_euclid(period) + start));
+    let is_wide = |angles: &[f64]| {
+        let [least, most] = Axis::spanning("", angles.iter().copied()).range();
+        most - least > WIDE * period
+    };
+    if is_wide(angles) && !is_wide(&turned) {
+        angles.copy_from_slice(&turned);
     }
 }
 

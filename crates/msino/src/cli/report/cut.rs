@@ -26,8 +26,8 @@ impl Cut {
         };
         let mut gaps = Vec::from_iter((0..count).map(gap));
         gaps.sort_by(f64::total_cmp);
-        // Rows on a grid lie exactly in the slice, and need no others.
-        let is_exact = gaps.get(2).is_some_and(|&gap| gap < 1e-9);
+        // Rows on a grid lie exactly in the slice, and need no others. A few that were rounded into it do.
+        let is_exact = gaps.get((count / 16).clamp(3, NEAR_ROWS[0]) - 1).is_some_and(|&gap| gap < 1e-9);
         let last = (count / 8).clamp(NEAR_ROWS[0], NEAR_ROWS[1]).min(count).checked_sub(1);
         let most = last.filter(|_| !is_exact).map_or(0.0, |last| gaps[last]);
         let rows = Vec::from_iter((0..count).filter(|&row| gap(row) <= most + 1e-9));

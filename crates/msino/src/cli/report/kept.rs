@@ -31,6 +31,11 @@ pub struct Facts {
     pub valued_rows: usize,
     /// The rows that the first network trained on.
     pub training_rows: usize,
+    /// The validation rows that have a value, and whether they came in a file of their own.
+    #[serde(default)]
+    pub judged_values: usize,
+    #[serde(default)]
+    pub are_separate: bool,
     /// All outputs together, then each of several. It is empty if nothing was held out.
     pub comparisons: Vec<Comparison>,
 }
@@ -51,9 +56,11 @@ impl Kept {
     pub fn new(fit: &Fit, samples: &Samples, validation: Option<&Samples>) -> Result<Self> {
         let (held, outputs) = (&fit.held_out, samples.names.len());
         let counting = Vec::from_iter((0..samples.len()).filter(|&row| weight(samples, row) > 0.0));
-        let has_value =
-            |row: &usize| samples.values[row * outputs..][..outputs].iter().any(|value| !value.is_nan());
-        let (valued, unvalued): (Vec<usize>, Vec<usize>) = counting.iter().copied().partition(has_value);
+        let has_value = |samples: &Samples, row: usize| {
+            samples.values[row * outputs..][..outputs].iter().any(|value| !value.is_nan())
+        };
+        let (valued, unvalued): (Vec<usize>, Vec<usize>) =
+            counting.iter().copied().partition(|&row| has_value(samples, row));
         let most = MOST_ROWS.min(MOST_NUMBERS.div_ceil(samples.domain.point_length() + outputs));
         let thinned =
             samples.select(&[thin(&valued, most), thin(&unvalued, MOST_UNVALUED.min(most))].concat());
@@ -75,6 +82,10 @@ impl Kept {
             facts: Facts {
                 valued_rows: valued.len(),
                 training_rows: fit.summary.samples - first_fold,
+                judged_values: (0..judged.len())
+                    .filter(|row| weight(&judged, *row) > 0.0 && has_value(&judged, *row))
+                    .count(),
+                are_separate: validation.is_some(),
                 comparisons: compare(samples, &judged, held, validation.is_some()),
             },
             points: thinned.points,

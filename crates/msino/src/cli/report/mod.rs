@@ -71,6 +71,7 @@ struct Run {
 #[derive(Deserialize)]
 struct Network {
     best_step: usize,
+    newton_steps: usize,
 }
 
 pub fn run(arguments: Arguments, common: &Common) -> Result<()> {

@@ -6,7 +6,13 @@ use msino::{Field, Scores};
 use msino_report::{Card, Page, Section, Table, readable};
 use serde_json::Value;
 
-use super::{Run, baselines::Comparison, counted, kept::Kept, quantities::is_rotation};
+use super::{
+    Run,
+    baselines::Comparison,
+    counted,
+    kept::{Facts, Kept},
+    quantities::is_rotation,
+};
 use crate::cli::verdict::why_stopped;
 
 const PREDICTORS: [&str; 3] = ["This model", "Nearest neighbour", "Constant"];
@@ -60,7 +66,9 @@ pub fn page(run: &Run, field: &Field, kept: Option<&Kept>) -> Page {
             .map(|share| format!(", which is {} of the labels' standard deviation", percent(share)));
         page.verdict = format!(
             "On {} rows that training did not see, the {name} is {}{unit}{}.{}",
-            counted(own.samples),
+            counted(
+                kept.map(|kept| kept.facts.judged_values).filter(|&count| count > 0).unwrap_or(own.samples)
+            ),
             readable(read(own).unwrap_or(f64::NAN)),
             spread.unwrap_or_default(),
             standing(errors)
@@ -79,13 +87,13 @@ pub fn page(run: &Run, field: &Field, kept: Option<&Kept>) -> Page {
         }
     }
     page.cards.push(Card {
-        label: "Stopped after".into(),
+        label: if field.spline_share() > 0.0 { "Networks stopped after" } else { "Stopped after" }.into(),
         number: format!("{} steps", counted(run.steps)),
         note: format!("and {:.1} s: {}", run.seconds, why_stopped(run.stop_reason)),
         bar: None,
     });
-    if !comparisons.is_empty() {
-        page.sections.push(Section { tables: vec![table(comparisons, field)], ..Section::default() });
+    if let Some(kept) = kept.filter(|_| !comparisons.is_empty()) {
+        page.sections.push(Section { tables: vec![table(&kept.facts, field)], ..Section::default() });
     }
     page
 }
@@ -111,19 +119,20 @@ fn standing([own, nearest, constant]: [Option<f64>; 3]) -> String {
         .into_iter()
         .filter_map(|(name, error)| Some((name, error?)))
         .min_by(|a, b| a.1.total_cmp(&b.1));
-    match own.zip(best) {
+    match own.filter(|&own| own > 0.0).zip(best) {
         Some((own, (name, error))) if own >= error => format!(" The model does no better than {name}."),
         Some((own, (name, error))) if own > 0.5 * error => {
             format!(" The error is {:.0}\u{a0}% below that of {name}.", 100.0 * (1.0 - own / error))
         }
-        Some((own, (name, error))) if own > 0.0 => {
+        Some((own, (name, error))) => {
             format!(" The error of {name} is {} times as large.", readable(error / own))
         }
-        _ => String::new(),
+        None => String::new(),
     }
 }
 
-fn table(comparisons: &[Comparison], field: &Field) -> Table {
+fn table(facts: &Facts, field: &Field) -> Table {
+    let comparisons = &facts.comparisons;
     let listed = &comparisons[usize::from(comparisons.len() > 1)..];
     let columns: [Column; 4] = [
         ("RMSE", |scores| scores.rmse, readable),
@@ -144,8 +153,8 @@ fn table(comparisons: &[Comparison], field: &Field) -> Table {
         })
     });
     let mut caption = "Errors on the same validation rows, in the data's units. Those rows also chose the settings and when to stop.".to_owned();
-    if field.networks() > 1 {
-        caption += " The model is a mean of several networks. Each row that was held back is scored by the one network that did not see it.";
+    if field.networks() > 1 && field.spline_share() < 1.0 && !facts.are_separate {
+        caption += " The model averages several networks. Each row that was held back is scored by the one network that did not see it.";
     }
     if field.spline_share() > 0.0 {
         caption += &format!(

@@ -26,24 +26,29 @@ pub fn section(field: &Field, kept: Option<&Kept>) -> Result<Section> {
         labels.chunks(field.names().len()).filter(|row| row.iter().any(|label| !label.is_nan())).count();
     let valued = kept.map_or(0, |kept| kept.facts.valued_rows);
 
-    let domain = field.domain();
+    let (domain, quantities) = (field.domain(), Quantity::all(field));
+    let truths = Vec::from_iter(quantities.iter().map(|quantity| quantity.of(labels)));
     let coordinates = Coordinate::all(domain, points)
         .context("the folder keeps no sample of the data to say where it lay")?;
     let scenes = match domain.surface() {
-        Some(surface) => {
-            surfaces::scenes(field, surface, coordinates.first(), points, valued as f64 / shown as f64)
-        }
+        Some(surface) => surfaces::scenes(
+            field,
+            surface,
+            coordinates.first(),
+            points,
+            &truths,
+            valued as f64 / shown as f64,
+        ),
         None => slices::scenes(domain, &coordinates, WORK / field.parameter_count()),
     };
     let answers =
         scenes.iter().map(|scene| Ok((predict(&scene.probes)?, field.extrapolated(&scene.probes)?)));
     let answers = answers.collect::<Result<Vec<_>>>()?;
 
-    let quantities = Quantity::all(field);
     let figures = quantities.iter().enumerate().map(|(index, quantity)| {
-        let (name, truth) = (&quantity.name, quantity.of(labels));
+        let (name, truth) = (&quantity.name, &truths[index]);
         let errors = Vec::from_iter(
-            quantity.beside(&fitted, labels).iter().zip(&truth).map(|(fitted, truth)| fitted - truth),
+            quantity.beside(&fitted, labels).iter().zip(truth).map(|(fitted, truth)| fitted - truth),
         );
         let predicted = Vec::from_iter(answers.iter().map(|answer| quantity.of(&answer.0)));
         let near = predicted
@@ -54,8 +59,7 @@ pub fn section(field: &Field, kept: Option<&Kept>) -> Result<Section> {
         let in_scenes = |numbers: &[f64]| {
             Vec::from_iter(scenes.iter().flat_map(|scene| &scene.cut.rows).map(|&row| numbers[row]))
         };
-        let values =
-            near.map(|pair| *pair.0).chain(in_scenes(&truth)).chain(in_scenes(&quantity.of(&fitted)));
+        let values = near.map(|pair| *pair.0).chain(in_scenes(truth)).chain(in_scenes(&quantity.of(&fitted)));
         let scales = [
             ColourScale::for_values(name, values),
             ColourScale::for_errors("prediction − truth", in_scenes(&errors)),
@@ -63,8 +67,9 @@ pub fn section(field: &Field, kept: Option<&Kept>) -> Result<Section> {
         let has_labels = truth.iter().any(|label| !label.is_nan());
         let panels = scenes.par_iter().enumerate().flat_map(|(at, scene)| {
             let pick = |numbers: &Vec<f64>| scene.cut.rows.iter().map(|&row| numbers[row]).collect();
-            let labels = has_labels.then(|| [&truth, &errors].map(pick));
+            let labels = has_labels.then(|| [truth, &errors].map(pick));
             scene.panels(&Numbers {
+                index,
                 name,
                 labels,
                 predicted: &predicted[at],

@@ -13,8 +13,8 @@ pub enum Layout {
     Curve { label: String, grid: Vec<f64>, places: Vec<f64> },
     /// The probes are the chart's grid.
     Chart { chart: Chart, places: Vec<[f64; 2]> },
-    /// The probe and the sample that colour each vertex.
-    Surface { views: Vec<View>, probe_at: Vec<Option<usize>>, sample_at: Vec<Option<usize>> },
+    /// The probe that colours each vertex, and for each quantity the sample that does.
+    Surface { views: Vec<View>, probe_at: Vec<Option<usize>>, sample_at: Vec<Vec<Option<usize>>> },
 }
 
 pub struct Scene {
@@ -27,6 +27,8 @@ pub struct Scene {
 
 /// One quantity in one scene.
 pub struct Numbers<'a> {
+    /// Its place among the quantities.
+    pub index: usize,
     pub name: &'a str,
     /// The truth and the error at each sample, unless the quantity has no labels.
     pub labels: Option<[Vec<f64>; 2]>,
@@ -65,7 +67,7 @@ impl Scene {
                     let field =
                         |title: &str| view.panel(title, &spread(predicted, probe_at), &far, &scales[0]);
                     row(&format!(", {}", view.name()), &field, &|title, values, scale| {
-                        view.panel(title, &spread(values, sample_at), &[], scale)
+                        view.panel(title, &spread(values, &sample_at[numbers.index]), &[], scale)
                     })
                 });
                 each.collect()

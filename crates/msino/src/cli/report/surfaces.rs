@@ -22,12 +22,13 @@ const MOST_PROBES: usize = 50_000;
 /// The radius of a lone sample's dot, as a share of the square root of the area.
 const DOT_RADIUS: f64 = 0.006;
 
-/// `thinning` is how many rows each of the kept `points` stands for.
+/// `thinning` is how many rows each of the kept `points` stands for. `truths` has their labels of each quantity.
 pub fn scenes(
     field: &Field,
     surface: &Surface,
     time: Option<&Coordinate>,
     points: &[f64],
+    truths: &[Vec<f64>],
     thinning: f64,
 ) -> Vec<Scene> {
     let drawing = Drawing::new(surface);
@@ -47,9 +48,14 @@ pub fn scenes(
     let (length, times) = (field.domain().point_length(), time.map(|time| time.quantiles(shares)));
     let scene = |moment: Option<f64>| {
         let cut = Cut::new(&Vec::from_iter(time.zip(moment)), points.len() / length);
-        let samples =
-            Vec::from_iter(cut.rows.iter().map(|row| SurfacePoint::from_slice(&points[row * length..])));
-        let sample_at = place_samples(surface, &drawing, &samples, thinning);
+        let place = |truth: &Vec<f64>| {
+            let labelled = Vec::from_iter((0..cut.rows.len()).filter(|&at| !truth[cut.rows[at]].is_nan()));
+            let samples =
+                labelled.iter().map(|&at| SurfacePoint::from_slice(&points[cut.rows[at] * length..]));
+            let placed = place_samples(surface, &drawing, &Vec::from_iter(samples), thinning);
+            placed.into_iter().map(|sample| Some(labelled[sample?])).collect()
+        };
+        let sample_at = truths.iter().map(place).collect();
         let probes =
             probed.iter().flat_map(|&site| sites[site].to_array().into_iter().chain(moment)).collect();
         Scene {

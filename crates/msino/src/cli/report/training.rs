@@ -3,6 +3,7 @@
 use std::{collections::HashMap, path::Path};
 
 use anyhow::Result;
+use msino::{Cap, SplineShare};
 use msino_report::{Figure, Plot, Section, Series, Stroke, Table, readable};
 
 use super::{Run, counted, kept::Kept};
@@ -72,12 +73,19 @@ pub fn section(path: &Path, run: &Run, kept: Option<&Kept>) -> Result<Section> {
         Plot { title: title.into(), labels: ["step".into(), label.into()], series, logarithmic }.panel()
     });
     let no_lambda = if has_gradients { "" } else { " There is no gradient term, and so no λ." };
-    let caption = "Losses are on values of unit spread, and each term includes its weight. L is the squared spectral norm \
-        of the Jacobian, in the optimiser's metric, and caps the step. A loss ratio under 1 is progress.";
+    let constant = match run.settings.cap {
+        Cap::Spectral => "the squared spectral norm of the Jacobian, in the optimiser's metric",
+        Cap::Layerwise => "the paper's constant from the layers' spectral norms",
+        Cap::Frobenius => "the paper's constant from the Jacobian's Frobenius norm",
+    };
+    let caption = format!(
+        "Losses are on values of unit spread, and each term includes its weight. L is {constant}, and caps the \
+        step. A loss ratio under 1 is progress."
+    );
     Ok(Section {
         figures: vec![Figure {
             name: "training".into(),
-            caption: caption.to_owned() + no_lambda,
+            caption: caption + no_lambda,
             panels: panels.collect(),
         }],
         tables: vec![table(first, &terms, has_gradients, run, kept)],
@@ -126,8 +134,17 @@ fn table(rows: &[Row], terms: &[(&str, &str)], has_gradients: bool, run: &Run, k
         .chain(["step"])
         .chain(columns.iter().map(|column| column.1));
     let whose = if run.networks.len() > 1 { "The first network's progress" } else { "Progress" };
+    let outcome = match run.settings.spline {
+        Some(SplineShare::Fixed(1.0)) => {
+            "The tinted row was its best, but the model is a kernel spline instead"
+        }
+        _ if run.networks.first().is_some_and(|network| network.newton_steps > 0) => {
+            "Newton steps went on from the weights of the tinted row"
+        }
+        _ => "The weights of the tinted row were kept",
+    };
     Table {
-        caption: format!("{whose}. The weights of the tinted row were kept. Every row is in metrics.csv."),
+        caption: format!("{whose}. {outcome}. Every row is in metrics.csv."),
         headings: headings.map(String::from).collect(),
         rows: shown.iter().map(cells).collect(),
         marked: shown.iter().position(|row| is_best(row)),

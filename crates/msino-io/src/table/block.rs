@@ -1,6 +1,6 @@
 //! The columns of some consecutive lines.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{DefaultHasher, Hash as _, Hasher};
 
 use super::Column;
 use super::cell::{Cell, Mark};
@@ -14,6 +14,16 @@ pub(super) struct Block {
     pub lines: Vec<u32>,
     /// The line after the block.
     pub next_line: usize,
+    /// How many rows of data were skipped for starting with `#`.
+    pub commented: usize,
+}
+
+/// What a row of data that starts with `#` is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Hash {
+    Comment,
+    /// The first cell is an id or a colour.
+    Data,
 }
 
 /// A column as read so far.
@@ -41,11 +51,11 @@ pub(super) fn text_code(text: &str) -> f64 {
 
 impl Block {
     pub fn new(width: usize, next_line: usize) -> Self {
-        Self { drafts: vec![Draft::default(); width], lines: Vec::new(), next_line }
+        Self { drafts: vec![Draft::default(); width], lines: Vec::new(), next_line, commented: 0 }
     }
 
     /// Lines count from 0.
-    pub fn parse(text: &str, delimiter: u8, width: usize) -> Result<Self, Stop> {
+    pub fn parse(text: &str, delimiter: u8, width: usize, hash: Hash) -> Result<Self, Stop> {
         let mut block = Self::new(width, 0);
         let mut records = Records::new(text, delimiter);
         while records.advance() {
@@ -55,8 +65,14 @@ impl Block {
             }
             let fits =
                 cells.get(width..).is_some_and(|beyond| beyond.iter().all(|(_, text)| text.is_empty()));
-            if cells[0].1.starts_with('#') && !(fits && records.has_numbers()) {
-                continue;
+            if cells[0].1.starts_with('#') {
+                if !(fits && records.has_numbers()) {
+                    continue;
+                }
+                if hash == Hash::Comment && records.is_comment() {
+                    block.commented += 1;
+                    continue;
+                }
             }
             if !fits {
                 return Err(Stop { line, why: ragged(cells.len(), width, delimiter), unclosed });
@@ -81,6 +97,7 @@ impl Block {
     pub fn append(&mut self, later: Self) {
         self.lines.extend(later.lines.iter().map(|line| line + self.next_line as u32));
         self.next_line += later.next_line;
+        self.commented += later.commented;
         for (draft, later) in self.drafts.iter_mut().zip(later.drafts) {
             draft.append(later);
         }

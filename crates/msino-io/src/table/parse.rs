@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::Table;
-use super::block::{Block, Stop, text_code};
+use super::block::{Block, Hash, Stop, text_code};
 use super::header::{self, Header};
 use crate::error::quoted;
 use crate::limits::check_columns;
@@ -29,17 +29,39 @@ fn parse_under(header: Header, text: &str) -> Result<Table> {
     let no_rows = || Error::format("there are no rows under the header").at_line(header.line);
     let (start, first_line) = header.body.ok_or_else(no_rows)?;
     let body = &text[start..];
-    let parsed = match parse_blocks(&split(body), &header, first_line) {
-        // A block may have ended at a line break between quotes.
-        Err(Stop { unclosed: true, .. }) => parse_blocks(&[body], &header, first_line),
-        parsed => parsed,
+    let parse_body = |hash| {
+        let parsed = match parse_blocks(&split(body), &header, first_line, hash) {
+            // A block may have ended at a line break between quotes.
+            Err(Stop { unclosed: true, .. }) => parse_blocks(&[body], &header, first_line, hash),
+            parsed => parsed,
+        };
+        parsed.map_err(|stop| Error::format(stop.why).at_line(stop.line))
     };
-    let whole = parsed.map_err(|stop| Error::format(stop.why).at_line(stop.line))?;
+    let mut whole = parse_body(Hash::Comment)?;
+    if meaning_of_hash(&whole)? == Hash::Data {
+        whole = parse_body(Hash::Data)?;
+    }
     if whole.lines.is_empty() {
         return Err(no_rows());
     }
     check_summary(&whole)?;
     assemble(header, whole)
+}
+
+/// Judges by the first column of the rows that start with no `#`.
+fn meaning_of_hash(others: &Block) -> Result<Hash> {
+    let (first, commented) = (&others.drafts[0].column, others.commented);
+    if commented > 0 && !first.has_text && first.numbers.iter().all(|number| number.is_nan()) {
+        return Ok(Hash::Data);
+    }
+    if first.has_text && commented > others.lines.len() {
+        return Err(Error::format(format!(
+            "{commented} rows start with `#` and {} do not, so they could be comments or data; \
+             remove them, or quote their first cells",
+            others.lines.len()
+        )));
+    }
+    Ok(Hash::Comment)
 }
 
 /// Blocks of whole lines.
@@ -54,11 +76,16 @@ fn split(mut text: &str) -> Vec<&str> {
     blocks
 }
 
-fn parse_blocks(texts: &[&str], header: &Header, first_line: usize) -> std::result::Result<Block, Stop> {
+fn parse_blocks(
+    texts: &[&str],
+    header: &Header,
+    first_line: usize,
+    hash: Hash,
+) -> std::result::Result<Block, Stop> {
     let width = header.names.len();
     let mut whole = Block::new(width, first_line);
     for round in texts.chunks(BLOCKS_PER_THREAD * rayon::current_num_threads()) {
-        let blocks = round.par_iter().map(|text| Block::parse(text, header.delimiter, width));
+        let blocks = round.par_iter().map(|text| Block::parse(text, header.delimiter, width, hash));
         for block in blocks.collect::<Vec<_>>() {
             if let (Ok(first), true) = (&block, whole.lines.capacity() == 0) {
                 whole.expect_rows(first.lines.len() * (texts.len() + texts.len() / 16));
@@ -90,6 +117,9 @@ fn assemble(header: Header, block: Block) -> Result<Table> {
     }
     if let Some(line) = header.units_line {
         table.notes.push(format!("skipped line {line}, which holds no numbers"));
+    }
+    if block.commented > 0 {
+        table.notes.push(format!("skipped {} rows that are commented out with `#`", block.commented));
     }
     let numeric = || block.drafts.iter().filter(|draft| !draft.column.has_text);
     // Spreadsheets separate by semicolons where the comma is the decimal mark.

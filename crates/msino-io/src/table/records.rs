@@ -5,6 +5,8 @@
 
 use super::cell::{Cell, short_number};
 
+const SPREADSHEET_ERRORS: [&str; 7] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"];
+
 pub(super) struct Records<'a> {
     text: &'a str,
     /// A space stands for any run of spaces.
@@ -50,6 +52,13 @@ impl<'a> Records<'a> {
 
     pub fn has_numbers(&self) -> bool {
         self.cells.iter().any(|(cell, _)| matches!(cell, Cell::Number(_) | Cell::DecimalComma(_)))
+    }
+
+    /// Whether the record starts with a `#` that is neither quoted nor part of a spreadsheet's error.
+    pub fn is_comment(&self) -> bool {
+        let first = self.cells[0].1;
+        self.text[self.start..].trim_start().starts_with('#')
+            && !SPREADSHEET_ERRORS.iter().any(|error| first.eq_ignore_ascii_case(error))
     }
 
     fn read_record(&mut self) {

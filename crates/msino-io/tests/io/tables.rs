@@ -162,3 +162,23 @@ fn a_failed_write_leaves_the_old_file_and_nothing_else() {
         assert_eq!(std::fs::read(path).unwrap(), b"new");
     });
 }
+
+#[test]
+fn commented_rows_are_skipped_but_ids_and_colours_are_data() {
+    for text in [
+        "site,x,u\na,1,1\n#b,5,99\n# c,6,99\nd,2,2\n",
+        "x,u\n#5,99\n1,1\n2,2\n#6,99\n",
+        "x u\n1 1\n#5 99\n#6 99\n2 2\n",
+    ] {
+        let table = table(text).unwrap();
+        assert!(["x", "u"].iter().all(|name| table.column(name).unwrap() == [1.0, 2.0]), "{text}");
+        assert!(table.notes().iter().any(|note| note.contains("skipped 2 rows")));
+    }
+    for [first, second] in
+        [["#ff0000", "#00ff00"], ["#1", ""], ["#N/A", "5"], ["\"#1\"", "b"], ["#REF!", "b"]]
+    {
+        let text = format!("id,x,u\n{first},0,1\n{second},0,2\n");
+        assert_eq!(table(text).unwrap().column("u").unwrap(), [1.0, 2.0], "{first}");
+    }
+    assert_refused(table("id,x,u\n#1,0,1\n#2,0,2\nc,0,3\n"), &["2 rows start with `#`"]);
+}

@@ -1,5 +1,7 @@
 //! Finds the header row and the delimiter, which are chosen together.
 
+use std::collections::HashSet;
+
 use super::cell::Cell;
 use super::records::Records;
 use crate::columns::is_point_name;
@@ -72,21 +74,52 @@ pub(super) fn find(text: &str) -> Result<Header> {
     if text.contains('\0') {
         return Err(Error::format("this is not a text table or another known format; save tables as CSV"));
     }
-    let mut best: Option<(Likeness, Header)> = None;
+    let mut best: Option<(Likeness, Header, Option<usize>)> = None;
     for delimiter in DELIMITERS {
         let rows = first_rows(text, delimiter);
         for index in 0..rows.len() {
             let Some(likeness) = likeness(&rows, index, delimiter) else {
                 continue;
             };
-            if best.as_ref().is_none_or(|(best, _)| likeness > *best) {
-                best = Some((likeness, header_at(&rows, index, delimiter)));
+            if best.as_ref().is_none_or(|(best, ..)| likeness > *best) {
+                best = Some((
+                    likeness,
+                    header_at(&rows, index, delimiter),
+                    earlier_header(&rows, index, delimiter),
+                ));
             }
         }
     }
-    best.map(|(_, header)| header).ok_or_else(|| {
-        Error::format("there is no header row; start the file with column names such as `lat,lon,u`")
-    })
+    match best {
+        Some((_, header, None)) => Ok(header),
+        Some((_, Header { line, .. }, Some(earlier))) => Err(Error::format(format!(
+            "lines {earlier} and {line} are both headers with rows under them; keep one table in a file"
+        ))),
+        None => {
+            Err(Error::format("there is no header row; start the file with column names such as `lat,lon,u`"))
+        }
+    }
+}
+
+/// The line of a header above row `index` that shares its names and has data of its own.
+fn earlier_header(rows: &[Row], index: usize, delimiter: u8) -> Option<usize> {
+    let later: HashSet<_> = rows[index].names(delimiter).iter().map(|name| name.to_lowercase()).collect();
+    let heads_data = |&earlier: &usize| {
+        let names = rows[earlier].names(delimiter);
+        let shared =
+            names.iter().filter(|name| !name.is_empty() && later.contains(&name.to_lowercase())).count();
+        let is_data = |row: &&Row| row.is_data(names.len()) && !row.cells[0].starts_with('#');
+        match rows[earlier + 1..index].iter().filter(is_data).count() {
+            0 => false,
+            // One row may only describe the file, as a site's place does.
+            1 => shared == names.len() && !names.iter().all(|name| is_point_name(name)),
+            _ => shared >= names.len().clamp(1, 2),
+        }
+    };
+    (0..index)
+        .filter(|&earlier| !rows[earlier].has_numbers)
+        .find(heads_data)
+        .map(|earlier| rows[earlier].line)
 }
 
 /// A header for a text whose first row, after any comments, holds only numbers.

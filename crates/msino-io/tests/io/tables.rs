@@ -182,3 +182,13 @@ fn commented_rows_are_skipped_but_ids_and_colours_are_data() {
     }
     assert_refused(table("id,x,u\n#1,0,1\n#2,0,2\nc,0,3\n"), &["2 rows start with `#`"]);
 }
+
+#[test]
+fn a_second_header_drops_no_data() {
+    let later = format!("lat,lon,u,site\n{}", "4,5,6,a\n".repeat(5));
+    for rows in [1, 2, 150] {
+        let text = format!("lat,lon,u\n{}{later}", "1,2,3\n".repeat(rows));
+        assert_refused(table(text), &[&format!("lines 1 and {}", rows + 2)]);
+    }
+    assert_eq!(table(format!("lat,lon\n47,8\n\n{later}")).unwrap().len(), 5);
+}

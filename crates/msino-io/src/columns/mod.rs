@@ -25,7 +25,8 @@ mod values;
 pub(crate) use chart::{Chart, Site, leading, length};
 pub(crate) use finder::Finder;
 pub(crate) use names::{
-    EXTRAPOLATED, MATRIX, QUATERNION, TIME, TRANSLATION, VERTEX, WEIGHT, XYZ, is_point_name,
+    EXTRAPOLATED, LATITUDE, LONGITUDE, MATRIX, QUATERNION, TIME, TRANSLATION, VERTEX, WEIGHT, XYZ,
+    is_point_name,
 };
 pub(crate) use read::read_samples;
 pub(crate) use rotation::matrix_names;

@@ -1,7 +1,7 @@
 //! The column names that have a meaning.
 
-pub(super) const LATITUDE: [&str; 2] = ["lat", "latitude"];
-pub(super) const LONGITUDE: [&str; 4] = ["lon", "longitude", "long", "lng"];
+pub(crate) const LATITUDE: [&str; 2] = ["lat", "latitude"];
+pub(crate) const LONGITUDE: [&str; 4] = ["lon", "longitude", "long", "lng"];
 pub(crate) const XYZ: [&str; 3] = ["x", "y", "z"];
 pub(crate) const QUATERNION: [&str; 4] = ["qw", "qx", "qy", "qz"];
 pub(crate) const MATRIX: [&str; 9] = ["r11", "r12", "r13", "r21", "r22", "r23", "r31", "r32", "r33"];

@@ -144,13 +144,4 @@ impl Draft {
         self.point.merge(later.point, offset);
         self.comma.merge(later.comma, offset);
     }
-
-    /// Why the column's numbers cannot be trusted, given the file's decimal mark.
-    pub fn doubt(&self, decimal_commas: bool) -> Option<(usize, String)> {
-        if let (Some(point), Some(comma)) = (&self.point.first, &self.comma.first) {
-            let (both, row) = ([quoted(&point.1), quoted(&comma.1)], point.0.max(comma.0));
-            return Some((row, format!("{} mix points and commas", both.join(" and "))));
-        }
-        if decimal_commas { self.point.doubt() } else { self.comma.doubt() }
-    }
 }

@@ -123,6 +123,8 @@ pub(super) struct Mark {
     pub first: Option<(usize, String)>,
     /// Whether in some number the mark can only be a decimal mark.
     pub certain: bool,
+    /// Whether some number lacks the mark, as `987` does beside `1.004`. Not kept up once it is certain.
+    pub lacking: bool,
 }
 
 impl Mark {
@@ -132,6 +134,7 @@ impl Mark {
             return;
         }
         let Some((whole, fraction)) = text.split_once(mark) else {
+            self.lacking |= text.as_bytes().last().is_some_and(u8::is_ascii_digit);
             return;
         };
         self.first.get_or_insert_with(|| (row, text.to_owned()));
@@ -148,6 +151,7 @@ impl Mark {
         let first = later.first.map(|(row, text)| (row + offset, text));
         self.first = self.first.take().or(first);
         self.certain |= later.certain;
+        self.lacking |= later.lacking;
     }
 
     /// The fault of a column where this mark may separate thousands.

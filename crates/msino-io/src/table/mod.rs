@@ -2,6 +2,7 @@
 
 mod block;
 mod cell;
+mod decimal_mark;
 mod header;
 mod join;
 mod mask;

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::Table;
 use super::block::{Block, Hash, Stop, text_code};
+use super::decimal_mark::DecimalMark;
 use super::header::{self, Header};
 use crate::error::quoted;
 use crate::limits::check_columns;
@@ -110,7 +111,7 @@ fn check_summary(block: &Block) -> Result<()> {
     }
 }
 
-fn assemble(header: Header, block: Block) -> Result<Table> {
+fn assemble(header: Header, mut block: Block) -> Result<Table> {
     let mut table = Table { lines: block.lines, ..Table::default() };
     if header.titled {
         table.notes.push(format!("skipped the lines above the header on line {}", header.line));
@@ -121,16 +122,12 @@ fn assemble(header: Header, block: Block) -> Result<Table> {
     if block.commented > 0 {
         table.notes.push(format!("skipped {} rows that are commented out with `#`", block.commented));
     }
-    let numeric = || block.drafts.iter().filter(|draft| !draft.column.has_text);
-    // Spreadsheets separate by semicolons where the comma is the decimal mark.
-    let continental = header.delimiter == b';' && numeric().all(|draft| draft.point.first.is_none());
-    let decimal_commas =
-        numeric().any(|draft| draft.comma.certain || continental && draft.comma.first.is_some());
-    if decimal_commas {
+    let mark = DecimalMark::of(&header, &mut block.drafts);
+    if mark.is_comma {
         table.notes.push("read commas in numbers as decimal marks".to_owned());
     }
     for (index, (name, draft)) in header.names.into_iter().zip(block.drafts).enumerate() {
-        let doubt = draft.doubt(decimal_commas);
+        let doubt = mark.doubt(&draft);
         let mut column = draft.column;
         column.fault = column.fault.or(doubt);
         column.unnamed = name.is_empty() || name.starts_with("Unnamed: ");

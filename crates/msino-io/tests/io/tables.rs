@@ -192,3 +192,20 @@ fn a_second_header_drops_no_data() {
     }
     assert_eq!(table(format!("lat,lon\n47,8\n\n{later}")).unwrap().len(), 5);
 }
+
+#[test]
+fn thousands_are_not_taken_for_decimals() {
+    for text in [
+        "lat;lon;u\n1;2;987\n3;4;1.004\n",
+        "lat;lon;u\n1;2;987\n3;4;1,004\n",
+        "lat;lon;u\n1;2;\n3;4;1.004\n",
+        "lat\tlon\tu\n1\t2\t987\n3\t4\t1.004\n",
+    ] {
+        assert_refused(samples(text, &Reading::default()), &["line 3", "thousands"]);
+    }
+    for text in ["lat;lon;u\n1.125;2;987\n3;4;1.004\n", "x;u\n0.5;987\n3;1.004\n"] {
+        for text in [text, &text.replace('.', ",")] {
+            assert_eq!(table(text).unwrap().column("u").unwrap(), [987.0, 1.004]);
+        }
+    }
+}

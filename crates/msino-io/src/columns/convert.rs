@@ -47,7 +47,9 @@ impl Converter<'_> {
 
     /// Whether zeros in this column are the medial wall, to be left out.
     pub fn drops_zeros(&self, column: usize) -> bool {
-        self.table.columns[column].thickness && !self.missing.is_some_and(f64::is_nan)
+        self.table.columns[column].thickness
+            && self.chart.domain.surface().is_some()
+            && !self.missing.is_some_and(f64::is_nan)
     }
 
     /// NaN where the label is missing.

@@ -179,6 +179,11 @@ fn surface_columns(finder: &Finder, surface: &Surface) -> Result<Found> {
         let message = format!("the file has values for {rows} vertices, but the surface has {vertices}");
         return Err(Error::layout(message));
     }
+    if let Some(length) = finder.table.mask_lengths.iter().find(|&&length| length != vertices) {
+        return Err(Error::layout(format!(
+            "the mask has {length} values, but the data has {rows} rows and the surface {vertices} vertices"
+        )));
+    }
     // A file that brings another mesh numbers its own vertices.
     let shares_vertices = match &finder.table.layout {
         Layout::Surface(own) if rows == vertices && !own.triangles().is_empty() => {

@@ -4,7 +4,7 @@ use super::per_vertex;
 use super::trajectory::{self, TrajectoryFormat};
 use crate::{Error, FileOptions, Result, Table, table};
 
-pub(super) fn parse(text: &str, extension: &str, options: &FileOptions) -> Result<Table> {
+pub(super) fn parse(text: &str, file_name: &str, extension: &str, options: &FileOptions) -> Result<Table> {
     let format = options.trajectory.or_else(|| extension.parse().ok());
     let is_stated = format.is_some() || !options.columns.is_empty();
     let table = match (table::parse(text), is_stated) {
@@ -24,7 +24,7 @@ pub(super) fn parse(text: &str, extension: &str, options: &FileOptions) -> Resul
             let Some(Ok(table)) = table::parse_headless(text) else { return Err(error) };
             if table.columns.len() == 1 {
                 table.numbers(0)?;
-                return per_vertex::table(None, table.columns);
+                return per_vertex::list(table.columns, file_name);
             }
             return TrajectoryFormat::proven_by(&table)?.ok_or(error)?.apply(table);
         }

@@ -193,7 +193,7 @@ fn parse(source: &Source, options: &FileOptions, wanted: Wanted) -> Result<Parse
         "nc" => netcdf::Dataset::open(source).map(Parsed::NetCdf),
         _ => match UNREAD.iter().find(|(magic, _)| bytes.starts_with(magic)) {
             Some((_, kind)) => Err(Error::format(format!("{kind} files are not read; save the data as CSV"))),
-            None => delimited::parse(&source.text(), extension, options).map(Parsed::Table),
+            None => delimited::parse(&source.text(), &name, extension, options).map(Parsed::Table),
         },
     }
 }

@@ -37,7 +37,6 @@ pub(super) fn parse(source: &Source, options: &FileOptions) -> Result<Table> {
     }
     check_expansion(source.stored_size, rows.saturating_mul(width * size_of::<f64>()))?;
 
-    let thickness = names.is_empty() && per_vertex::names_thickness(&source.name());
     let (mut columns, mut offset) = (Vec::new(), 0);
     for &Field { scalar, endian, .. } in fields() {
         let (start, step) = if header.is_column_major && names.is_empty() {
@@ -46,10 +45,7 @@ pub(super) fn parse(source: &Source, options: &FileOptions) -> Result<Table> {
             (offset, row_size)
         };
         let numbers = (0..rows).map(|row| Bytes { rest: &data[start + row * step..], endian }.number(scalar));
-        columns.push(per_vertex::column(
-            numbers.collect::<Result<_>>()?,
-            thickness && options.columns.is_empty(),
-        ));
+        columns.push(numbers.collect::<Result<Vec<_>>>()?.into());
         offset += scalar.size();
     }
     match [&options.columns, &names].into_iter().find(|names| !names.is_empty()) {
@@ -59,7 +55,7 @@ pub(super) fn parse(source: &Source, options: &FileOptions) -> Result<Table> {
                 let names: Vec<_> = (1..=width).map(|number| format!("u{number}")).collect();
                 format.apply(per_vertex::name_columns(columns, &names, Vec::new())?)
             }
-            None => per_vertex::table(None, columns),
+            None => per_vertex::list(columns, &source.name()),
         },
     }
 }

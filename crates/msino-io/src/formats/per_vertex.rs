@@ -35,6 +35,13 @@ pub(super) fn table(vertices: Option<Vec<f64>>, columns: Vec<Column>) -> Result<
     Ok(table)
 }
 
+/// Bare numbers, as text or npy, which may also stand for the rows of another file.
+pub(super) fn list(mut columns: Vec<Column>, file_name: &str) -> Result<Table> {
+    let thickness = names_thickness(file_name);
+    columns.iter_mut().for_each(|column| column.thickness = thickness);
+    Ok(Table { is_list: true, ..table(None, columns)? })
+}
+
 /// Columns that a file leaves unnamed, under the names that the user gave.
 pub(super) fn name_columns(columns: Vec<Column>, names: &[String], lines: Vec<u32>) -> Result<Table> {
     if names.len() != columns.len() {

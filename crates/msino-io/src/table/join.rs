@@ -40,18 +40,27 @@ impl Table {
                 )));
             }
         };
+        let places = self.shared_places(labels);
         let is_key = |index: usize, name: &str| {
             clocks.is_some_and(|(_, clock)| clock == index)
                 || name == VERTEX && labels.covers_surface
-                || clocks.is_none() && ["lat", "lon", VERTEX].contains(&name) && self.position(name).is_some()
+                || clocks.is_none() && places.iter().any(|&(_, place, _)| place == index)
         };
         let mut added = Vec::new();
         for (index, (name, column)) in labels.names.iter().zip(&labels.columns).enumerate() {
             if is_key(index, name) {
                 continue;
             }
-            if self.names.contains(name) {
-                return Err(Error::layout(format!("both files have a column {}", quoted(name))));
+            if let Some(own) = self.names.iter().position(|own| own == name) {
+                if !column.unnamed {
+                    return Err(Error::layout(format!("both files have a column {}", quoted(name))));
+                }
+                if clocks.is_none() && is_reordering(&self.columns[own].numbers, &column.numbers) {
+                    return Err(Error::layout(
+                        "the unnamed index columns list the rows in different orders; sort both files alike",
+                    ));
+                }
+                continue;
             }
             // A slip among numbers is reported here, where its line is known.
             if column.numbers.iter().any(|number| !number.is_nan()) {
@@ -81,6 +90,15 @@ impl Table {
             None => Ok(times),
         }
     }
+}
+
+/// Whether two columns hold the same cells in different orders.
+fn is_reordering(own: &[f64], others: &[f64]) -> bool {
+    let mut cells =
+        [own, others].map(|numbers| numbers.iter().map(|number| number.to_bits()).collect::<Vec<_>>());
+    let differ = cells[0] != cells[1];
+    cells.iter_mut().for_each(|cells| cells.sort_unstable());
+    differ && cells[0] == cells[1]
 }
 
 /// For each of `own`, the index of its partner among `others`.

@@ -4,17 +4,15 @@ use std::collections::HashSet;
 
 use super::{Layout, Table};
 use crate::columns::{VERTEX, WEIGHT, is_point_name};
-use crate::error::{listed, quoted};
+use crate::error::listed;
 use crate::{Error, Result};
-
-/// Degrees by which two files may round the same place.
-const SAME_DEGREES: f64 = 1e-3;
 
 impl Table {
     /// Keeps the rows where `mask` is not zero or missing. The others give no [`Samples`](crate::Samples).
     ///
     /// If both tables have a `vertex` column, that matches the rows, and a vertex that the mask lacks is
     /// left out. Otherwise the mask has a row for each row, or is a matrix of the grid's shape.
+    /// A bare list of numbers goes by row if it is as long as this table, and else by vertex.
     /// `column` picks the mask among several columns.
     ///
     /// ```
@@ -35,16 +33,29 @@ impl Table {
             );
         }
         (self.masked, self.hemisphere) = (masked, self.hemisphere.or(mask.hemisphere));
+        let may_be_rows = mask.is_list && mask.len() == self.len();
+        if mask.is_whole()
+            && !self.is_whole()
+            && !may_be_rows
+            && self.position(VERTEX).is_some()
+            && mask.position(VERTEX).is_some()
+        {
+            self.mask_lengths.push(mask.len());
+        }
         Ok(())
+    }
+
+    /// Whether there is a row for each vertex of a surface.
+    fn is_whole(&self) -> bool {
+        self.covers_surface || matches!(self.layout, Layout::Surface(_))
     }
 
     fn kept_by(&self, mask: &Self, column: Option<&str>) -> Result<Vec<bool>> {
         self.check_hemisphere(mask)?;
         let flags = self.mask_numbers(mask, column)?;
         let flags: Vec<bool> = flags.iter().map(|&flag| flag != 0.0 && !flag.is_nan()).collect();
-        let is_whole = |table: &Self| table.covers_surface || matches!(table.layout, Layout::Surface(_));
         let vertices = self.find(VERTEX)?.zip(mask.find(VERTEX)?);
-        let Some((own, masks)) = vertices.filter(|_| !(is_whole(self) && is_whole(mask))) else {
+        let Some((own, masks)) = vertices.filter(|_| !(self.is_whole() && mask.is_whole())) else {
             if flags.len() != self.len() {
                 let (found, rows) = (flags.len(), self.len());
                 return Err(Error::layout(format!(
@@ -53,7 +64,11 @@ impl Table {
             }
             return self.check_places(mask).map(|()| flags);
         };
-        for (vertices, whole) in [(own, mask), (masks, self)].into_iter().filter(|(_, other)| is_whole(other))
+        if mask.is_list && flags.len() == self.len() {
+            return check_unambiguous(own, &flags).map(|()| flags);
+        }
+        for (vertices, whole) in
+            [(own, mask), (masks, self)].into_iter().filter(|(_, other)| other.is_whole())
         {
             if let Some(vertex) = vertices.iter().find(|&&vertex| vertex >= whole.len() as f64) {
                 let count = whole.len();
@@ -90,30 +105,17 @@ impl Table {
             ))),
         }
     }
+}
 
-    pub(super) fn check_hemisphere(&self, other: &Self) -> Result<()> {
-        match self.hemisphere.zip(other.hemisphere).filter(|(own, other)| own != other) {
-            Some((own, other)) => Err(Error::layout(format!(
-                "this is of the {} hemisphere, but the data is of the {}",
-                other.name(),
-                own.name()
-            ))),
-            None => Ok(()),
-        }
+/// A flag for each row could also be one for each vertex, and the two readings must then agree.
+fn check_unambiguous(vertices: &[f64], flags: &[bool]) -> Result<()> {
+    let by_vertex: Option<Vec<bool>> =
+        vertices.iter().map(|&vertex| flags.get(vertex as usize).copied()).collect();
+    if by_vertex.is_some_and(|by_vertex| by_vertex != flags) {
+        return Err(Error::layout(
+            "the mask could go by row or by vertex, as the data's vertices are out of order; \
+             give it as a table with a `vertex` column",
+        ));
     }
-
-    /// Rows that are matched by their order must not name different places.
-    pub(super) fn check_places(&self, other: &Self) -> Result<()> {
-        for name in ["lat", "lon", VERTEX] {
-            let Some((own, others)) = self.find(name)?.zip(other.find(name)?) else { continue };
-            let period = if name == "lon" { 360.0 } else { f64::MAX };
-            let differ = |(a, b): (&f64, &f64)| ((a - b).abs() + SAME_DEGREES) % period > 2.0 * SAME_DEGREES;
-            if let Some(row) = own.iter().zip(others).position(differ) {
-                let message =
-                    format!("{} is {}, but the data has {} in that row", quoted(name), others[row], own[row]);
-                return Err(Error::layout(message).at(other.place(row)));
-            }
-        }
-        Ok(())
-    }
+    Ok(())
 }

@@ -7,6 +7,7 @@ mod header;
 mod join;
 mod mask;
 mod parse;
+mod places;
 mod records;
 mod write;
 
@@ -44,12 +45,16 @@ pub struct Table {
     pub(crate) lines: Vec<u32>,
     /// Whether the file claims to hold a row for every vertex of its surface.
     pub(crate) covers_surface: bool,
+    /// Whether the file is bare numbers, so that its `vertex` column is only one way to read it.
+    pub(crate) is_list: bool,
     pub(crate) hemisphere: Option<Hemisphere>,
     /// What reading the file skipped or assumed.
     pub(crate) notes: Vec<String>,
     pub(crate) layout: Layout,
     /// Whether a mask leaves each row out; empty without a mask.
     pub(crate) masked: Vec<bool>,
+    /// The length of each mask that claims to cover the surface, which is checked once that is known.
+    pub(crate) mask_lengths: Vec<usize>,
 }
 
 /// What the rows are, beyond a list.

@@ -5,7 +5,7 @@ use msino_io::{On, Reading, Result, Samples, Table};
 use crate::arrays::{npy, small_mesh};
 use crate::fixtures::morphometry;
 use crate::netcdf::File;
-use crate::support::{assert_refused, on, with_file};
+use crate::support::{assert_refused, on, table, with_file};
 
 pub const LABEL: &str = "#!ascii label  , from subject a vox2ras=TkReg\n2\n3 0 1 0 0.0\n1 1 0 0 0.0\n";
 
@@ -55,4 +55,42 @@ fn a_grid_takes_a_mask_of_the_same_cells() {
     assert_eq!(apply(&npy("'|u1'", "(2, 3)", &flags)).unwrap(), [2.0, 3.0, 4.0]);
     assert_refused(apply(&grid(&[-5.0, 5.0], -10.0, &flags.map(f64::from))), &["`lat` is -5"]);
     assert_refused(apply(&npy("'|u1'", "(3, 2)", &flags)), &["one column"]);
+}
+
+#[test]
+fn places_are_compared_under_any_of_their_names() {
+    let data = "latitude,lng,u\n1,2,7\n3,4,8\n";
+    let apply =
+        |mask: &str| masked(("a.csv", data.as_bytes()), ("b.csv", mask.as_bytes()), &Reading::default());
+    let join = |labels: &str| {
+        let mut points = table(data)?;
+        points.join(table(labels)?).map(|()| points.names().join(","))
+    };
+    let (same, turned) = ("Lat,longitude,keep\n1,2,0\n3,4,1\n", "Lat,longitude,keep\n3,4,1\n1,2,0\n");
+    assert_eq!(apply(same).unwrap(), [8.0]);
+    assert_eq!(join(same).unwrap(), "latitude,lng,u,keep");
+    assert_refused(apply(turned), &["`Lat` is 3"]);
+    assert_refused(join(turned), &["`Lat` is 3"]);
+}
+
+#[test]
+fn a_list_fits_the_rows_or_the_vertices() {
+    let reading = on(On::Surface(small_mesh()));
+    let apply =
+        |data: &str, mask: &str| masked(("a.csv", data.as_bytes()), ("a.txt", mask.as_bytes()), &reading);
+    assert_eq!(apply("vertex,u\n4,14\n0,10\n", "1\n0\n").unwrap(), [14.0]);
+    assert_eq!(apply("vertex,u\n0,10\n1,11\n", "1\n0\n").unwrap(), [10.0]);
+    assert_refused(apply("vertex,u\n1,11\n0,10\n", "1\n0\n"), &["by row or by vertex"]);
+    assert_refused(apply("vertex,u\n1,11\n0,10\n", &"1\n".repeat(6)), &["6 values", "2 rows", "5 vertices"]);
+}
+
+#[test]
+fn the_index_that_pandas_writes_is_no_label() {
+    let join = |labels: &str| {
+        let mut points = table(",lat,lon\n0,1,2\n1,3,4\n")?;
+        points.join(table(labels)?)?;
+        Samples::from_table(&points, &Reading::default())
+    };
+    assert_eq!(join(",u\n0,7\n1,8\n").unwrap().0.values, [7.0, 8.0]);
+    assert_refused(join(",u\n1,8\n0,7\n"), &["different orders"]);
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use msino_geometry::Surface;
 
+use crate::columns::XYZ;
 use crate::formats::{Parsed, Wanted, read};
 use crate::{Error, GridVariable, Result, Table, TrajectoryFormat};
 
@@ -48,6 +49,7 @@ impl FileOptions {
     ///
     /// A grid gives `lat`, `lon`, its cells' areas as `weight`, and a column for each variable.
     /// A PLY file gives `x`, `y`, `z`, `vertex` and its vertex properties, and brings its own surface.
+    /// So does a GIFTI file with both a mesh and values.
     pub fn read_table(&self, path: impl AsRef<Path>) -> Result<Table> {
         self.read_rows(path.as_ref(), Wanted::Values)
     }
@@ -61,6 +63,9 @@ impl FileOptions {
 
     fn read_rows(&self, path: &Path, wanted: Wanted) -> Result<Table> {
         let table = read(path, self, wanted, |parsed| match (parsed, wanted) {
+            (Parsed::Both(geometry, values), _) if values.position(XYZ[0]).is_none() => {
+                geometry.locate(values)
+            }
             (Parsed::Table(table) | Parsed::Both(_, table), _) => Ok(table),
             (Parsed::Geometry(geometry), Wanted::Values) if geometry.properties.is_empty() => Err(
                 Error::layout("this is a mesh or cloud, not a table of values; a surface goes after --on"),

@@ -47,7 +47,6 @@ impl Geometry {
 
     /// A row for each vertex: `x`, `y`, `z`, and if there are properties, `vertex` and those.
     pub fn into_table(mut self) -> Result<Table> {
-        let aside = |numbers: Vec<f64>| Column { aside: true, ..numbers.into() };
         let mut table = Table { hemisphere: self.hemisphere, ..Table::default() };
         for (axis, name) in XYZ.into_iter().enumerate() {
             table.push(name.to_owned(), aside(self.vertices.iter().map(|vertex| vertex[axis]).collect()));
@@ -63,6 +62,36 @@ impl Geometry {
         table.layout = Layout::Surface(Arc::new(self.into_surface()?));
         Ok(table)
     }
+
+    /// Gives per-vertex values their positions, and this surface if they cover it.
+    pub fn locate(self, mut values: Table) -> Result<Table> {
+        let count = self.vertices.len();
+        if values.covers_surface && values.len() != count {
+            return Err(Error::layout(format!(
+                "the file has {} values for its {count} vertices",
+                values.len()
+            )));
+        }
+        let vertices = values.find(VERTEX)?.unwrap_or_default().iter();
+        let vertices = vertices.map(|&vertex| vertex_index(vertex, count)).collect::<Result<Vec<_>>>()?;
+        for (axis, name) in XYZ.into_iter().enumerate() {
+            values.push(
+                name.to_owned(),
+                aside(vertices.iter().map(|&vertex| self.vertices[vertex as usize][axis]).collect()),
+            );
+        }
+        if let Some(column) = values.position(VERTEX) {
+            values.columns[column].aside = true;
+        }
+        if std::mem::take(&mut values.covers_surface) {
+            values.layout = Layout::Surface(Arc::new(self.into_surface()?));
+        }
+        Ok(values)
+    }
+}
+
+fn aside(numbers: Vec<f64>) -> Column {
+    Column { aside: true, ..numbers.into() }
 }
 
 /// A number from a file as the index, from 0, of one of `count` vertices.

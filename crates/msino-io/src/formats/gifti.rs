@@ -7,13 +7,13 @@ use quick_xml::events::{BytesStart, Event};
 
 use super::geometry::{Geometry, vertex_index};
 use super::gifti_array::Array;
-use super::{Hemisphere, Parsed, per_vertex};
+use super::{Hemisphere, Parsed, Wanted, per_vertex};
 use crate::columns::EXTRAPOLATED;
 use crate::file::Source;
 use crate::limits::{check_columns, check_expansion};
 use crate::{Error, Result};
 
-pub(super) fn parse(source: &Source) -> Result<Parsed> {
+pub(super) fn parse(source: &Source, wanted: Wanted) -> Result<Parsed> {
     let (arrays, hemisphere) = read_arrays(&source.text())?;
     let mut claimed = 0usize;
     for array in &arrays {
@@ -44,11 +44,13 @@ pub(super) fn parse(source: &Source) -> Result<Parsed> {
 
     let table = |columns| per_vertex::table(vertices.and_then(|mut only| only.pop()), columns);
     let parsed = match points {
-        Some(points) if columns.is_empty() => Parsed::Geometry(geometry(points, triangles)?),
+        Some(points) if columns.is_empty() || wanted == Wanted::Positions => {
+            Parsed::Geometry(geometry(points, triangles)?)
+        }
         Some(points) => Parsed::Both(geometry(points, triangles)?, table(columns)?),
         None => Parsed::Table(table(columns)?),
     };
-    Ok(parsed.on(hemisphere.or_else(|| Hemisphere::named_by(&source.name()))))
+    Ok(parsed.on(hemisphere))
 }
 
 /// Each argument holds three columns.
@@ -76,12 +78,15 @@ fn read_arrays(text: &str) -> Result<(Vec<Array>, Option<Hemisphere>)> {
     let (mut arrays, mut array, mut hemisphere) = (Vec::new(), Array::default(), None);
     // The text of the innermost element, and the name of the latest metadata entry.
     let (mut content, mut key) = (String::new(), String::new());
+    let mut all_thickness = false;
     loop {
         match reader.read_event().map_err(damaged)? {
             Event::Start(tag) => {
                 content.clear();
                 if tag.local_name().as_ref() == "DataArray" {
-                    array = start_array(&tag)?;
+                    // Metadata outside an array is of the whole file.
+                    all_thickness |= array.thickness;
+                    array = Array { thickness: all_thickness, ..start_array(&tag)? };
                 }
             }
             Event::Text(text) => content.push_str(&text),

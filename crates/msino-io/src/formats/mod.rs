@@ -25,6 +25,7 @@ use std::path::Path;
 
 use msino_geometry::Surface;
 
+use crate::columns::VERTEX;
 use crate::file::Source;
 use crate::{Error, FileOptions, Result, Table};
 use geometry::Geometry;
@@ -70,12 +71,15 @@ pub(crate) enum Parsed {
 }
 
 impl Parsed {
+    /// Marks a surface, or values at vertices, unless they have a hemisphere already.
     fn on(mut self, hemisphere: Option<Hemisphere>) -> Self {
         if let Self::Geometry(geometry) | Self::Both(geometry, _) = &mut self {
-            geometry.hemisphere = hemisphere;
+            geometry.hemisphere = geometry.hemisphere.or(hemisphere);
         }
-        if let Self::Table(table) | Self::Both(_, table) = &mut self {
-            table.hemisphere = hemisphere;
+        if let Self::Table(table) | Self::Both(_, table) = &mut self
+            && table.position(VERTEX).is_some()
+        {
+            table.hemisphere = table.hemisphere.or(hemisphere);
         }
         self
     }
@@ -166,6 +170,7 @@ fn parse(source: &Source, options: &FileOptions, wanted: Wanted) -> Result<Parse
     let format = match extension {
         "obj" | "ply" | "stl" | "off" | "gii" | "xyz" | "pts" | "mgh" | "mgz" | "npy" => extension,
         "nc" | "nc4" => "nc",
+        "label" if starts(&[b"#"]) => "label",
         _ if is_netcdf(bytes) => "nc",
         _ if starts(&[npy::MAGIC]) => "npy",
         _ if starts(&[b"ply\n", b"ply\r"]) => "ply",
@@ -178,22 +183,22 @@ fn parse(source: &Source, options: &FileOptions, wanted: Wanted) -> Result<Parse
     if !matches!(format, "table" | "npy") && (options.trajectory.is_some() || !options.columns.is_empty()) {
         return Err(Error::layout("--format and --columns are only for text tables and npy arrays"));
     }
-    let sided = |parsed: Parsed| parsed.on(Hemisphere::named_by(&name));
-    match format {
+    let parsed = match format {
         "obj" => obj::parse(&source.text()).map(Parsed::Geometry),
         "ply" => ply::parse(bytes, wanted).map(Parsed::Geometry),
         "stl" => stl::parse(source).map(Parsed::Geometry),
         "off" => off::parse(&source.text()).map(Parsed::Geometry),
         "xyz" | "pts" => xyz::parse(&source.text()),
-        "gii" => gifti::parse(source),
-        "mgh" | "mgz" => freesurfer::parse_overlay(source).map(Parsed::Table).map(sided),
-        "freesurfer" => freesurfer::parse(source).map(sided),
-        "label" => freesurfer::parse_label(&source.text()).map(Parsed::Table).map(sided),
-        "npy" => npy::parse(source, options).map(Parsed::Table).map(sided),
+        "gii" => gifti::parse(source, wanted),
+        "mgh" | "mgz" => freesurfer::parse_overlay(source).map(Parsed::Table),
+        "freesurfer" => freesurfer::parse(source),
+        "label" => freesurfer::parse_label(&source.text()).map(Parsed::Table),
+        "npy" => npy::parse(source, options).map(Parsed::Table),
         "nc" => netcdf::Dataset::open(source).map(Parsed::NetCdf),
         _ => match UNREAD.iter().find(|(magic, _)| bytes.starts_with(magic)) {
             Some((_, kind)) => Err(Error::format(format!("{kind} files are not read; save the data as CSV"))),
             None => delimited::parse(&source.text(), &name, extension, options).map(Parsed::Table),
         },
-    }
+    };
+    Ok(parsed?.on(Hemisphere::named_by(&name)))
 }

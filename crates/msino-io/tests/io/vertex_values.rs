@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
-use msino_geometry::Surface;
-use msino_io::{On, Result, Samples, Table, read_table};
+use msino_geometry::{Surface, SurfacePoint};
+use msino_io::{FileOptions, Hemisphere, On, Reading, Result, Samples, Table, read_table};
 
 use crate::fixtures::{Array, TRIANGLES, VALUES, VERTICES, gifti, meshes, morphometry, overlay};
-use crate::support::{assert_refused, gzip, on, with_file};
+use crate::support::{assert_close, assert_refused, gzip, on, with_file};
 
 fn read(name: &str, bytes: impl AsRef<[u8]>) -> Result<Table> {
     with_file(name, bytes, |path| read_table(path))
+}
+
+fn text_list() -> String {
+    VALUES.map(|value| format!("{value}\n")).concat()
 }
 
 fn on_mesh(table: &Table) -> Result<(Samples, Vec<String>)> {
@@ -20,9 +24,12 @@ fn on_mesh(table: &Table) -> Result<(Samples, Vec<String>)> {
 #[test]
 fn thickness_loses_its_zeros_in_every_format_and_nothing_else_does() {
     let shape = gifti(&[Array::new("SHAPE", &VALUES)]);
-    for (extension, bytes) in
-        [("", morphometry(&VALUES)), (".mgz", gzip(&overlay(&VALUES))), (".gii", shape.into())]
-    {
+    for (extension, bytes) in [
+        ("", morphometry(&VALUES)),
+        (".mgz", gzip(&overlay(&VALUES))),
+        (".gii", shape.into()),
+        (".txt", text_list().into()),
+    ] {
         let curvature = on_mesh(&read(&format!("lh.curv{extension}"), &bytes).unwrap()).unwrap().0;
         assert_eq!(curvature.values, VALUES);
         let (thickness, lines) =
@@ -55,6 +62,8 @@ fn values_of_the_other_hemisphere_are_refused() {
         ("rh.curv", morphometry(&VALUES)),
         ("sub-01_hemi-R_curv.shape.gii", shape.into()),
         ("curv.gii", marked.into()),
+        ("rh.curv.txt", text_list().into()),
+        ("rh.curv.csv", "vertex,u\n0,1\n".into()),
     ] {
         assert_refused(on_left(name, bytes), &[name, "right hemisphere", "left"]);
     }
@@ -94,4 +103,46 @@ fn external_data_is_read_from_the_same_folder() {
         std::fs::write(path.with_file_name("a&b.dat"), morphometry(&VALUES)).unwrap();
         assert_eq!(read_table(path).unwrap().column("u").unwrap(), VALUES);
     });
+}
+
+#[test]
+fn a_mesh_in_any_format_has_the_hemisphere_of_its_name() {
+    for (name, bytes) in meshes().into_iter().filter(|(name, _)| name.starts_with("a.")) {
+        let found = with_file(&format!("lh.{name}"), bytes, |path| On::parse(path.to_str().unwrap()));
+        assert!(matches!(found, Ok(On::Cortex(_, Hemisphere::Left))), "{name}");
+    }
+}
+
+#[test]
+fn thickness_is_named_by_a_files_metadata_and_has_a_wall_only_on_a_surface() {
+    let entry = "<MetaData><MD><Name>Name</Name><Value>thickness</Value></MD></MetaData><DataArray";
+    let file = gifti(&[Array::new("SHAPE", &VALUES)]).replace("<DataArray", entry);
+    assert_eq!(on_mesh(&read("a.gii", file).unwrap()).unwrap().0.values, [2.5, -1.0, 3.25]);
+    let mut places = Table::from_columns([("lat", vec![0.0; 5]), ("lon", vec![0.0; 5])]).unwrap();
+    places.join(read("ice_thickness.txt", text_list()).unwrap()).unwrap();
+    assert_eq!(Samples::from_table(&places, &Reading::default()).unwrap().0.values, VALUES);
+}
+
+#[test]
+fn a_gifti_mesh_with_values_keeps_its_positions() {
+    let reversed: Vec<_> = VERTICES.into_iter().rev().flatten().collect();
+    let corners: Vec<_> = TRIANGLES.as_flattened().iter().map(|&corner| f64::from(4 - corner)).collect();
+    let wide = |intent, numbers| Array { width: 3, ..Array::new(intent, numbers) };
+    let file =
+        gifti(&[wide("POINTSET", &reversed), wide("TRIANGLE", &corners), Array::new("SHAPE", &VALUES)]);
+    let table = read("a.gii", &file).unwrap();
+    assert_eq!(Samples::from_table(&table, &Reading::default()).unwrap().0.values, VALUES);
+    let samples = on_mesh(&table).unwrap().0;
+    let surface = samples.domain.surface().unwrap();
+    let positions =
+        samples.points.chunks(6).flat_map(|point| surface.position(&SurfacePoint::from_slice(point)));
+    assert_close(&positions.collect::<Vec<_>>(), &reversed, 1e-12);
+    let points = with_file("a.gii", file, |path| FileOptions::default().read_points(path)).unwrap();
+    assert_eq!(points.names(), ["x", "y", "z"]);
+}
+
+#[test]
+fn a_label_file_may_start_with_any_comment() {
+    let table = read("lh.a.label", "#\n2\n3 0 1 0 0.0\n1 1 0 0 0.0\n").unwrap();
+    assert_eq!(table.column("vertex").unwrap(), [3.0, 1.0]);
 }

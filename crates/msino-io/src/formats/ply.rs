@@ -25,7 +25,14 @@ pub(super) fn parse(bytes: &[u8], wanted: Wanted) -> Result<Geometry> {
         }
         Ok(scalar.round(next(&mut words, "a number")?))
     });
-    geometry.map_err(|error| error.at_line(line))
+    let geometry = geometry.map_err(|error| error.at_line(line))?;
+    let mut left_over = words.chain(lines.flat_map(str::split_ascii_whitespace));
+    if left_over.next().is_some_and(|word| word.parse::<f64>().is_ok()) {
+        let message =
+            "the header's elements end here, but more numbers follow; check its counts and properties";
+        return Err(Error::format(message).at_line(line));
+    }
+    Ok(geometry)
 }
 
 /// Memory grows with what is read, never with what the header claims.

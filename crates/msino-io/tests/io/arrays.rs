@@ -103,3 +103,12 @@ fn on_a_mesh_of_another_numbering_positions_place_the_values() {
     let positions = samples.points.chunks(6).map(|point| reversed.position(&SurfacePoint::from_slice(point)));
     crate::support::assert_close(&positions.flatten().collect::<Vec<_>>(), VERTICES.as_flattened(), 1e-12);
 }
+
+#[test]
+fn text_ply_must_hold_no_more_than_its_header_says() {
+    let header = "ply\nformat ascii 1.0\nelement vertex 2\nproperty float x\nproperty float y\nproperty float z\nend_header\n";
+    let read = |body| with_file("a.ply", format!("{header}{body}"), |path| msino_io::read_surface(path));
+    for body in ["0 0 0 255\n1 0 0 255\n", "0 0 0\n1 0 0\n\n0 1 0\n"] {
+        assert_refused(read(body), &["line 9", "more numbers follow"]);
+    }
+}

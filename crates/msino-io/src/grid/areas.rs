@@ -9,6 +9,12 @@ use crate::columns::length;
 
 /// Degrees within which two meridians are one: the rounding of 360 in single precision.
 const SAME_DEGREES: f64 = 1e-4;
+/// Radians within which two cells of a curvilinear grid are one.
+const SAME_POSITION: f64 = 1e-7;
+/// On a fine grid, a repeat must also be within this share of a step.
+const SAME_SHARE: f64 = 0.01;
+/// How many steps the typical one is taken from.
+const SAMPLED_STEPS: usize = 1001;
 
 /// `None` for a plain list of places.
 pub(super) fn estimate(grid: &Grid) -> Option<Vec<f64>> {
@@ -21,7 +27,9 @@ pub(super) fn estimate(grid: &Grid) -> Option<Vec<f64>> {
             };
             Some((0..grid.cells()).map(area).collect())
         }
-        (&[(_, rows @ 2..), (_, columns @ 2..)], ..) => Some(curvilinear(grid, rows, columns)),
+        (&[(_, rows @ 2..), (_, columns @ 2..)], ..) if !grid.is_scattered => {
+            Some(curvilinear(grid, rows, columns))
+        }
         _ => None,
     }
 }
@@ -36,17 +44,27 @@ pub(super) fn normalise(mut areas: Vec<f64>) -> Vec<f64> {
     areas
 }
 
-/// The distinct numbers in rising order, each with the index of its first copy.
-fn distinct(numbers: impl Iterator<Item = f64>) -> Vec<(usize, f64)> {
+/// The median change from one number to the next, or 0 if there is none.
+fn typical_step(coordinate: &Coordinate) -> f64 {
+    let steps = coordinate.degrees.windows(2).map(|pair| (pair[1] - pair[0]).abs());
+    let mut steps: Vec<_> = steps.filter(|step| step.is_normal()).take(SAMPLED_STEPS).collect();
+    steps.sort_by(f64::total_cmp);
+    steps.get(steps.len() / 2).copied().unwrap_or(0.0)
+}
+
+/// The distinct angles after `wrap`, in rising order, each with the index of its first copy.
+fn distinct(coordinate: &Coordinate, wrap: impl Fn(f64) -> f64) -> Vec<(usize, f64)> {
+    let same = SAME_DEGREES.min(SAME_SHARE * typical_step(coordinate));
+    let numbers = coordinate.degrees.iter().copied().map(wrap);
     let mut sorted: Vec<_> = numbers.enumerate().filter(|(_, number)| number.is_finite()).collect();
     sorted.sort_by(|a, b| a.1.total_cmp(&b.1));
-    let copies = sorted.chunk_by(|a, b| b.1 - a.1 < SAME_DEGREES);
+    let copies = sorted.chunk_by(|a, b| b.1 - a.1 <= same);
     copies.filter_map(|copies| copies.iter().min_by_key(|(index, _)| *index).copied()).collect()
 }
 
 /// The difference of the sines of each band's edges, which lie halfway to the next latitudes.
 fn band_heights(latitude: &Coordinate) -> Vec<f64> {
-    let sorted = distinct(latitude.degrees.iter().copied());
+    let sorted = distinct(latitude, |degrees| degrees);
     let mut heights = vec![0.0; latitude.degrees.len()];
     for (rank, &(index, own)) in sorted.iter().enumerate() {
         let [below, above] =
@@ -71,7 +89,7 @@ fn band_heights(latitude: &Coordinate) -> Vec<f64> {
 
 /// Half the way to the next meridians on either side, whatever their order and origin.
 fn wedge_widths(longitude: &Coordinate) -> Vec<f64> {
-    let sorted = distinct(longitude.degrees.iter().map(|degrees| (degrees + SAME_DEGREES).rem_euclid(360.0)));
+    let sorted = distinct(longitude, |degrees| (degrees + SAME_DEGREES).rem_euclid(360.0));
     let count = sorted.len();
     let gap = |rank: usize| 360.0 - (sorted[rank % count].1 - sorted[(rank + 1) % count].1).rem_euclid(360.0);
     let widest = (0..count).max_by(|&a, &b| gap(a).total_cmp(&gap(b)));
@@ -97,6 +115,8 @@ fn wedge_widths(longitude: &Coordinate) -> Vec<f64> {
 /// The parallelogram of the position's differences along the two dimensions.
 fn curvilinear(grid: &Grid, rows: usize, columns: usize) -> Vec<f64> {
     let position = |cell| grid.place(cell).and_then(|[lat, lon]| Sphere::point_from_lat_lon(lat, lon).ok());
+    let step = typical_step(&grid.latitude).max(typical_step(&grid.longitude)).to_radians();
+    let scale = 1.0 / (SAME_SHARE * step).clamp(f64::EPSILON, SAME_POSITION);
     let mut seen = HashSet::new();
     let mut area = |cell: usize| {
         let own = position(cell)?;
@@ -108,7 +128,8 @@ fn curvilinear(grid: &Grid, rows: usize, columns: usize) -> Vec<f64> {
         };
         let (a, b) = (difference(columns, cell / columns, rows), difference(1, cell % columns, columns));
         let cross = [(1, 2), (2, 0), (0, 1)].map(|(i, j)| a[i] * b[j] - a[j] * b[i]);
-        seen.insert(own.map(|coordinate| (coordinate * 1e7).round() as i32)).then(|| length(cross))
+        // The low bits are enough to tell cells apart.
+        seen.insert(own.map(|coordinate| (coordinate * scale).round() as i64 as i32)).then(|| length(cross))
     };
     (0..rows * columns).map(|cell| area(cell).unwrap_or(0.0)).collect()
 }

@@ -17,6 +17,8 @@ pub(crate) struct Grid {
     pub dimensions: Vec<(String, usize)>,
     pub latitude: Coordinate,
     pub longitude: Coordinate,
+    /// Whether the places are those of stations or tracks, whose neighbours in the file span no area.
+    pub is_scattered: bool,
 }
 
 #[derive(Debug)]
@@ -102,6 +104,6 @@ impl Table {
         let (latitude, longitude) = (coordinate(0), coordinate(1));
         let dimensions =
             [&latitude, &longitude].map(|along| (along.name.clone(), along.degrees.len())).into();
-        Grid { dimensions, latitude, longitude }.into_table(None, Vec::new())
+        Grid { dimensions, latitude, longitude, is_scattered: false }.into_table(None, Vec::new())
     }
 }

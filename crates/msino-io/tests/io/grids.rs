@@ -141,3 +141,29 @@ fn points_need_no_variable_and_no_slice() {
         assert_refused(Table::global_grid(step), &[cause]);
     }
 }
+
+#[test]
+fn the_cells_of_a_fine_grid_all_count() {
+    for step in [9e-5, 1e-6] {
+        let along = |origin: f64| [0.0, 1.0, 2.0, 3.0].map(|index| origin + index * step);
+        let regular =
+            File::regular(&along(47.0), &along(-step), &[]).with("u", "lat lon", &[0.0; 16], vec![]);
+        let curvilinear = File::new(&[("j", 4), ("i", 4)])
+            .with("lat", "j i", along(47.0).map(|latitude| [latitude; 4]).as_flattened(), vec![])
+            .with("lon", "j i", &along(8.0).repeat(4), vec![])
+            .with("u", "j i", &[0.0; 16], vec![]);
+        for file in [regular, curvilinear] {
+            assert_close(read(&file.bytes(), "", &[]).unwrap().column("weight").unwrap(), &[1.0; 16], 1e-4);
+        }
+    }
+}
+
+#[test]
+fn the_places_of_tracks_weigh_the_same() {
+    let file = File::new(&[("trajectory", 2), ("obs", 2)])
+        .attribute(text("featureType", "trajectory"))
+        .with("lat", "trajectory obs", &[0.0, 1.0, 40.0, 40.0], vec![])
+        .with("lon", "trajectory obs", &[0.0, 2.0, 90.0, 90.0], vec![])
+        .with("u", "trajectory obs", &[0.0; 4], vec![]);
+    assert_eq!(read(&file.bytes(), "", &[]).unwrap().column("weight").unwrap(), [1.0; 4]);
+}

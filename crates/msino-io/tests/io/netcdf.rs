@@ -46,6 +46,11 @@ impl File {
         self
     }
 
+    pub fn attribute(mut self, (name, value): (&str, NcAttrValue)) -> Self {
+        self.builder.add_attribute(name, value).unwrap();
+        self
+    }
+
     pub fn bytes(self) -> Vec<u8> {
         self.builder.to_vec(NcWriteOptions::default()).unwrap().1
     }

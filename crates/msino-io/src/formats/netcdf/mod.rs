@@ -26,6 +26,8 @@ pub(crate) struct Dataset {
     /// The numeric variables of all groups, outermost first.
     variables: Vec<Variable>,
     stored_size: usize,
+    /// Whether the file says that it holds stations, tracks or profiles.
+    is_scattered: bool,
 }
 
 struct Variable {
@@ -66,9 +68,11 @@ impl Dataset {
         let options = NcOpenOptions { max_chunk_bytes, ..defaults };
         let file = guarded(|| NcFile::from_owner(source.bytes.clone(), options))?;
         let mut variables = Vec::new();
-        collect(guarded(|| file.root_group())?, "", &mut variables);
+        let root = guarded(|| file.root_group())?;
+        collect(root, "", &mut variables);
+        let is_scattered = holds_features(root);
         check_columns(variables.len())?;
-        Ok(Box::new(Self { file, variables, stored_size: source.stored_size }))
+        Ok(Box::new(Self { file, variables, stored_size: source.stored_size, is_scattered }))
     }
 
     /// The variables that `variable` can refer to, from its own group outwards.
@@ -76,6 +80,16 @@ impl Dataset {
         let groups = self.variables.chunk_by(|a, b| a.group == b.group).rev();
         groups.filter(|group| variable.group.starts_with(&group[0].group)).flatten()
     }
+}
+
+/// CF marks its discrete sampling geometries by `featureType`, and their ids by `cf_role`.
+fn holds_features(root: &NcGroup) -> bool {
+    let types = root.attributes.iter().filter(|attribute| attribute.name.eq_ignore_ascii_case("featureType"));
+    let roles = root.variables.iter().filter_map(|variable| variable.attribute("cf_role"));
+    types.chain(roles).filter_map(|attribute| attribute.value.as_string()).any(|text| {
+        let text = text.trim().to_ascii_lowercase();
+        ["point", "timeseries", "trajectory", "profile"].iter().any(|feature| text.starts_with(feature))
+    })
 }
 
 fn collect(group: &NcGroup, path: &str, variables: &mut Vec<Variable>) {

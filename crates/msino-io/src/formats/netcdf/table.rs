@@ -63,7 +63,8 @@ impl Dataset {
         for degrees in latitude.degrees.iter_mut().filter(|degrees| degrees.abs() < 90.0 + PAST_POLE) {
             *degrees = degrees.clamp(-90.0, 90.0);
         }
-        Ok(Grid { dimensions, latitude, longitude: self.coordinate(located.longitude, located, options)? })
+        let longitude = self.coordinate(located.longitude, located, options)?;
+        Ok(Grid { dimensions, latitude, longitude, is_scattered: self.is_scattered })
     }
 
     fn coordinate(

@@ -167,3 +167,40 @@ fn the_places_of_tracks_weigh_the_same() {
         .with("u", "trajectory obs", &[0.0; 4], vec![]);
     assert_eq!(read(&file.bytes(), "", &[]).unwrap().column("weight").unwrap(), [1.0; 4]);
 }
+
+#[test]
+fn degrees_west_and_south_count_backwards() {
+    for (latitude, longitude, sign) in
+        [("degrees_south", "degrees_west", -1.0), ("degree_S", "degreesW", -1.0), ("degrees", "degrees", 1.0)]
+    {
+        let file = File::new(&[("lat", 1), ("lon", 1)])
+            .with("lat", "lat", &[10.0], vec![text("units", latitude)])
+            .with("lon", "lon", &[20.0], vec![text("units", longitude)])
+            .with("u", "lat lon", &[0.0], vec![]);
+        let table = read(&file.bytes(), "", &[]).unwrap();
+        assert_eq!(["lat", "lon"].map(|name| table.column(name).unwrap()[0]), [10.0 * sign, 20.0 * sign]);
+    }
+}
+
+#[test]
+fn attributes_count_in_any_type() {
+    let read = |numbers: [f64; 2], attribute| {
+        read(
+            &File::regular(&[0.0], &[0.0, 5.0], &[]).with("u", "lat lon", &numbers, vec![attribute]).bytes(),
+            "",
+            &[],
+        )
+    };
+    let float = |name, number| (name, NcAttrValue::Floats(vec![number]));
+    for (numbers, attribute, expected) in [
+        ([-999.9, 1.0], float("missing_value", -999.9), [NAN, 1.0]),
+        ([f64::from(-999.9f32), 1.0], float("missing_value", -999.9), [NAN, 1.0]),
+        ([0.7, 0.8], float("valid_max", 0.7), [0.7, NAN]),
+        ([-9999.0, 1.0], text("missing_value", "-9999.f"), [NAN, 1.0]),
+        ([2.0, 4.0], text("scale_factor", "0.5"), [1.0, 2.0]),
+        ([2.0, 4.0], text("valid_range", "0, 3"), [2.0, NAN]),
+    ] {
+        assert_close(read(numbers, attribute).unwrap().column("u").unwrap(), &expected, 0.0);
+    }
+    assert_refused(read([0.0; 2], text("scale_factor", "1/100")), &["scale_factor", "`1/100`"]);
+}

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use netcdf_reader::{NcDimension, NcVariable};
 
+use super::attributes::with_numeric_attributes;
 use super::{Dataset, Variable};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,22 +39,34 @@ impl Located<'_> {
 
 impl Variable {
     pub(super) fn new(group: &str, header: &NcVariable) -> Self {
-        let mut variable = Self { group: group.to_owned(), header: header.clone(), angle: None };
-        let angles = [(Angle::Latitude, "latitude", "north"), (Angle::Longitude, "longitude", "east")];
-        let found = angles.into_iter().find(|(_, name, direction)| variable.is_angle(name, direction));
+        let mut variable =
+            Self { group: group.to_owned(), header: with_numeric_attributes(header), angle: None };
+        let angles = [
+            (Angle::Latitude, "latitude", ["north", "south"]),
+            (Angle::Longitude, "longitude", ["east", "west"]),
+        ];
+        let found = angles.into_iter().find(|&(_, name, directions)| variable.is_angle(name, directions));
         variable.angle = found.map(|(angle, ..)| angle);
         variable
     }
 
     /// CF tells by the units or the standard name. A file that gives neither may still use the usual names.
-    fn is_angle(&self, name: &str, direction: &str) -> bool {
+    fn is_angle(&self, name: &str, directions: [&str; 2]) -> bool {
         let (units, standard_name) = (self.text("units").to_ascii_lowercase(), self.text("standard_name"));
-        let towards = units.strip_prefix("degree").map(|rest| rest.trim_start_matches(['s', '_', ' ']));
         let is_named = [name, &name[..3]].iter().any(|name| self.header.name.eq_ignore_ascii_case(name));
         !standard_name.starts_with("grid_")
-            && (towards.is_some_and(|towards| towards == direction || towards == &direction[..1])
+            && (self.counts_towards(directions)
                 || standard_name == name
                 || is_named && (units.is_empty() || units.starts_with("deg")))
+    }
+
+    /// Whether the units are degrees in one of these directions, as in `degrees_west` or `degreeW`.
+    pub(super) fn counts_towards(&self, directions: [&str; 2]) -> bool {
+        let units = self.text("units").to_ascii_lowercase();
+        let rest =
+            ["degrees", "degree", "degs", "deg"].iter().find_map(|degrees| units.strip_prefix(degrees));
+        let towards = rest.unwrap_or_default().trim_start_matches(['_', ' ']);
+        directions.iter().any(|direction| towards == *direction || towards == &direction[..1])
     }
 
     pub(super) fn spans(&self, other: &Self) -> bool {

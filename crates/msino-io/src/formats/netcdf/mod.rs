@@ -1,5 +1,6 @@
 //! NetCDF 3 and 4 by the CF conventions.
 
+mod attributes;
 mod choice;
 mod coordinates;
 mod describe;

@@ -7,6 +7,7 @@ use netcdf_reader::unpack::{SignParams, UnpackParams};
 use netcdf_reader::{NcAttrValue, NcSliceInfo, NcSliceInfoElem, NcType, NcVariable};
 use netcdf_writer as fills;
 
+use super::attributes::check_packing;
 use super::{Dataset, Variable, guarded};
 use crate::Result;
 use crate::limits::{check_count, check_expansion};
@@ -40,6 +41,7 @@ impl Dataset {
     pub(super) fn numbers(&self, variable: &Variable, slab: &[Range<u64>]) -> Result<Vec<f64>> {
         let (header, expected) = (&variable.header, count(slab));
         self.check_size(expected, 1)?;
+        check_packing(header)?;
         if expected == 0 {
             return Ok(Vec::new());
         }
@@ -88,6 +90,16 @@ fn markers(header: &NcVariable) -> MaskParams {
         NcType::Double => Some(fills::NC_FILL_DOUBLE),
         _ => None,
     });
+    // Doubles may have been floats once, and their markers with them.
+    if header.dtype == NcType::Double {
+        let single =
+            |number: f64| Some(number as f32).filter(|single| single.is_normal()).map_or(number, f64::from);
+        let stated = markers.missing_values.iter().copied().chain(markers.fill_value);
+        let rounded: Vec<_> = stated.filter(|&marker| single(marker) != marker).map(single).collect();
+        markers.missing_values.extend(rounded);
+        markers.valid_min = markers.valid_min.map(|least| least.min(single(least)));
+        markers.valid_max = markers.valid_max.map(|most| most.max(single(most)));
+    }
     // Some archives give packed integers a range in unpacked units, which would hide nearly all of them.
     let is_real =
         |name| matches!(attribute(header, name), Some(NcAttrValue::Floats(_) | NcAttrValue::Doubles(_)));

@@ -74,7 +74,11 @@ impl Dataset {
         options: &FileOptions,
     ) -> Result<Coordinate> {
         let in_radians = variable.text("units").starts_with("rad");
-        let convert = |angles: Vec<f64>| {
+        let is_reversed = variable.counts_towards(["south", "west"]);
+        let convert = |mut angles: Vec<f64>| {
+            if is_reversed {
+                angles.iter_mut().for_each(|angle| *angle = 0.0 - *angle);
+            }
             if in_radians { angles.into_iter().map(f64::to_degrees).collect() } else { angles }
         };
         let degrees = convert(self.numbers(variable, &self.map(variable, located, options)?)?);

@@ -5,7 +5,7 @@ use super::trajectory::{self, TrajectoryFormat};
 use crate::{Error, FileOptions, Result, Table, table};
 
 pub(super) fn parse(text: &str, file_name: &str, extension: &str, options: &FileOptions) -> Result<Table> {
-    let format = options.trajectory.or_else(|| extension.parse().ok());
+    let format = options.trajectory.or_else(|| extension.parse().ok().filter(|_| options.columns.is_empty()));
     let is_stated = format.is_some() || !options.columns.is_empty();
     let table = match (table::parse(text), is_stated) {
         (Ok(_), _) if !options.columns.is_empty() => {
@@ -14,10 +14,13 @@ pub(super) fn parse(text: &str, file_name: &str, extension: &str, options: &File
         (Ok(table), _) => table,
         (Err(error), true) => {
             let table = table::parse_headless(text).ok_or(error)??;
-            if format.is_none() {
-                per_vertex::name_columns(table.columns, &options.columns, table.lines)?
-            } else {
+            if options.columns.is_empty() {
                 table
+            } else {
+                Table {
+                    notes: table.notes,
+                    ..per_vertex::name_columns(table.columns, &options.columns, table.lines)?
+                }
             }
         }
         (Err(error), false) => {

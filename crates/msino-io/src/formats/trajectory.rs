@@ -84,7 +84,11 @@ impl TrajectoryFormat {
         let is_pose =
             |name: &str| QUATERNION.iter().chain(&TRANSLATION).any(|part| name.eq_ignore_ascii_case(part));
         let mut pairs = table.names.iter().zip(names);
-        if let Some((own, _)) = pairs.find(|(own, name)| is_pose(own) && !own.eq_ignore_ascii_case(name)) {
+        let renamed =
+            pairs.find(|(own, name)| is_pose(own) && !own.eq_ignore_ascii_case(name)).map(|pair| pair.0);
+        let mut fours = table.names.windows(4).zip(names.windows(4));
+        let reordered = fours.find(|(own, names)| quaternion_order(own).is_some_and(|order| order != *names));
+        if let Some(own) = renamed.or(reordered.map(|(own, _)| &own[0])) {
             return Err(Error::layout(format!(
                 "the header's {} contradicts the layout `{layout}`",
                 quoted(own)
@@ -99,6 +103,18 @@ impl TrajectoryFormat {
         table.notes.push(format!("read the first columns as `{layout}`"));
         Ok(as_trajectory(table))
     }
+}
+
+/// The parts that four names stand for if they differ in just a w, x, y and z, as `q_w` or `rot.x` do.
+fn quaternion_order(names: &[String]) -> Option<Vec<String>> {
+    let place = names[0].bytes().zip(names[1].bytes()).position(|(first, second)| first != second)?;
+    let part = |name: &String| {
+        let is_alike =
+            name.get(..place) == names[0].get(..place) && name.get(place + 1..) == names[0].get(place + 1..);
+        name.get(place..=place).filter(|_| is_alike).map(|letter| format!("q{}", letter.to_ascii_lowercase()))
+    };
+    let order: Vec<_> = names.iter().map(part).collect::<Option<_>>()?;
+    QUATERNION.iter().all(|part| order.iter().any(|own| own == part)).then_some(order)
 }
 
 /// A table with a header is a trajectory if it has a timestamp and a rotation.

@@ -79,3 +79,21 @@ fn labels_match_by_time_or_by_order() {
     assert_refused(join("timestamp,cost\n1,1\n2,1o\n"), &["line 3", "1o"]);
     assert_refused(join("timestamp,u\n1,1\n"), &["both files", "`u`"]);
 }
+
+#[test]
+fn a_stated_order_is_never_overridden() {
+    let rows = TUM.split_once('\n').unwrap().1;
+    let named = |trajectory| {
+        let columns = words("timestamp tx ty tz qw qx qy qz u");
+        with_file("a.tum", rows, |path| {
+            FileOptions { columns, trajectory, ..FileOptions::default() }.read_table(path)
+        })
+    };
+    assert_eq!(named(None).unwrap().column("qz").unwrap(), [1.0, 0.8]);
+    assert_refused(named(Some(TrajectoryFormat::Tum)), &["contradicts"]);
+    for parts in ["q_w q_x q_y q_z", "rot.W rot.X rot.Y rot.Z", "w_q x_q y_q z_q"] {
+        let text = format!("timestamp p_x p_y p_z {parts} u\n{rows}");
+        assert_refused(read("a.txt", &text, Some(TrajectoryFormat::Tum)), &["contradicts"]);
+        assert!(read("a.txt", &text, Some(TrajectoryFormat::Euroc)).is_ok());
+    }
+}

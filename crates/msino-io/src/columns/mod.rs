@@ -21,6 +21,7 @@ mod read;
 mod roles;
 mod rotation;
 mod values;
+mod vertex_check;
 
 pub(crate) use chart::{Chart, Site, leading, length};
 pub(crate) use finder::Finder;

@@ -7,6 +7,7 @@ use super::finder::Finder;
 use super::names::{
     LATITUDE, LONGITUDE, MATRIX, QUATERNION, TIME, TRANSLATION, VERTEX, XYZ, coordinate_number,
 };
+use super::vertex_check;
 use crate::error::listed;
 use crate::limits::MAX_COORDINATES;
 use crate::reading::CHOICES;
@@ -193,6 +194,9 @@ fn surface_columns(finder: &Finder, surface: &Surface) -> Result<Found> {
         _ => true,
     };
     if let Some(column) = finder.find(VERTEX)?.filter(|_| shares_vertices) {
+        if let (Some(position), Layout::Rows) = (finder.find_all(&XYZ)?, &finder.table.layout) {
+            vertex_check::check(finder.table, column, &position, surface)?;
+        }
         return Ok((Form::Vertex, vec![column]));
     }
     let lacking = || finder.lacking("a point of a surface needs `vertex`, or `x`, `y`, `z`");

@@ -146,3 +146,15 @@ fn a_label_file_may_start_with_any_comment() {
     let table = read("lh.a.label", "#\n2\n3 0 1 0 0.0\n1 1 0 0 0.0\n").unwrap();
     assert_eq!(table.column("vertex").unwrap(), [3.0, 1.0]);
 }
+
+#[test]
+fn vertices_must_not_contradict_their_positions() {
+    let fit = |first: usize, lift: f64| {
+        let row =
+            |(vertex, [x, y, z]): (usize, &[f64; 3])| format!("{},{x},{y},{},1\n", vertex + first, z + lift);
+        let rows: String = VERTICES[..4].iter().enumerate().map(row).collect();
+        on_mesh(&read("a.csv", format!("vertex,x,y,z,u\n{rows}"))?)
+    };
+    assert!(fit(0, 0.0).is_ok() && fit(0, 9.0).is_ok());
+    assert_refused(fit(1, 0.0), &["line 2", "`vertex` is 1", "vertex 0"]);
+}

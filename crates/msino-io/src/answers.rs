@@ -3,7 +3,7 @@
 use msino_geometry::{Embedding, So3};
 use rayon::prelude::*;
 
-use crate::columns::{QUATERNION, Site, leading};
+use crate::columns::{EXTRAPOLATED, QUATERNION, Site, free_name, leading};
 use crate::{Queries, Table};
 
 /// What a model says of m outputs at n [`Queries`] of a d-dimensional domain.
@@ -32,12 +32,20 @@ impl Queries {
     /// The point columns as given, then the values, gradients, Laplacians and Hessians.
     ///
     /// Derivatives are along the axes that match the points, and a rotation is a quaternion with
-    /// `qw` ≥ 0. Reading this table as samples gives the same answers back.
+    /// `qw` ≥ 0. Reading this table as samples gives the same answers back. A value that has the name
+    /// of a point column gets `_value` after it.
     ///
     /// # Panics
     /// If an array's length is not as [`Answers`] describes.
     pub fn into_table(self, answers: Answers) -> Table {
-        let names = answers.names;
+        let rename = |own: &String| {
+            let is_taken = |name: &str| {
+                let is_in = |names: &[String]| names.iter().any(|other| other == name);
+                name == EXTRAPOLATED || is_in(&self.given.names) || name != own && is_in(answers.names)
+            };
+            free_name(own, is_taken)
+        };
+        let names = &answers.names.iter().map(rename).collect::<Vec<_>>();
         let laplacian_names = || names.iter().map(|name| format!("laplacian_{name}"));
         let blocks = [
             Some(match answers.rotation {

@@ -26,7 +26,7 @@ mod vertex_check;
 pub(crate) use chart::{Chart, Site, leading, length};
 pub(crate) use finder::Finder;
 pub(crate) use names::{
-    EXTRAPOLATED, LATITUDE, LONGITUDE, MATRIX, QUATERNION, TIME, TRANSLATION, VERTEX, WEIGHT, XYZ,
+    EXTRAPOLATED, LATITUDE, LONGITUDE, MATRIX, QUATERNION, TIME, TRANSLATION, VERTEX, WEIGHT, XYZ, free_name,
     is_point_name,
 };
 pub(crate) use read::read_samples;

@@ -94,3 +94,12 @@ pub(super) fn rotation_name(column: &str) -> Option<&str> {
     let is_part = QUATERNION.iter().any(|part| suffix.eq_ignore_ascii_case(part));
     (is_part && !name.is_empty()).then_some(name)
 }
+
+/// A value's name, with `_value` after it for as long as another column has it.
+pub(crate) fn free_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut name = name.to_owned();
+    while is_taken(&name) {
+        name.push_str("_value");
+    }
+    name
+}

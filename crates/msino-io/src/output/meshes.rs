@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use super::Named;
 use super::vertices::Vertices;
+use crate::columns::{XYZ, free_name};
 
 const VTK_VERTEX: u32 = 1;
 const VTK_TRIANGLE: u32 = 5;
@@ -18,9 +19,8 @@ pub(super) fn write_ply(out: &mut dyn Write, vertices: &Vertices, columns: &[Nam
     writeln!(out, "ply\nformat binary_little_endian 1.0\nelement vertex {}", positions.len())?;
     writeln!(out, "property double x\nproperty double y\nproperty double z")?;
     for (name, _) in columns {
-        let suffix =
-            if ["x", "y", "z"].iter().any(|axis| name.eq_ignore_ascii_case(axis)) { "_value" } else { "" };
-        writeln!(out, "property double {}{suffix}", word(name))?;
+        let is_taken = |name: &str| XYZ.iter().any(|axis| name.eq_ignore_ascii_case(axis));
+        writeln!(out, "property double {}", word(&free_name(name, is_taken)))?;
     }
     if !triangles.is_empty() {
         writeln!(out, "element face {}\nproperty list uchar int vertex_indices", triangles.len())?;

@@ -113,3 +113,14 @@ fn a_full_disk_gives_a_message() {
         );
     }
 }
+
+#[test]
+fn a_value_never_has_the_name_of_a_point_column() {
+    let (folder, points) = (tempfile::tempdir().unwrap(), table("x,y,z\n0,0,1\n").unwrap());
+    let path = |name| folder.path().join(name);
+    for name in ["a.csv", "a.ply", "a.nc"] {
+        write(&path(name), &points, &sphere(), "z", &[7.0]).unwrap();
+    }
+    assert_eq!(Table::read(path("a.csv")).unwrap().names(), ["x", "y", "z", "z_value", "extrapolated"]);
+    assert!(netcdf_reader::NcFile::open(path("a.nc")).unwrap().variable("z_value").is_ok());
+}

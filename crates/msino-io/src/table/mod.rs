@@ -93,6 +93,11 @@ impl From<Vec<f64>> for Column {
 }
 
 impl Table {
+    /// Whether its file is bare numbers, whose `vertex` column only counts them.
+    pub fn is_list(&self) -> bool {
+        self.is_list
+    }
+
     /// The half of the brain that its file named.
     pub fn hemisphere(&self) -> Option<Hemisphere> {
         self.hemisphere

@@ -117,8 +117,11 @@ impl Reader {
         let table = self.options.read_table(path)?;
         // A mask of vertices or cells holds for any file, and a mask of rows only for its own.
         let has_vertices = |table: &Table| table.column("vertex").is_some();
+        let vertices = samples.domain.space().surface().map(|surface| surface.vertices().len());
+        let goes_by_vertex =
+            |mask: &Table| has_vertices(mask) && (!mask.is_list() || Some(mask.len()) == vertices);
         let is_masked = table.is_grid()
-            || has_vertices(&table) && self.mask.as_ref().is_some_and(|mask| has_vertices(&mask.0));
+            || has_vertices(&table) && self.mask.as_ref().is_some_and(|mask| goes_by_vertex(&mask.0));
         self.convert(path, table, &reading, is_masked)
     }
 

@@ -120,3 +120,18 @@ fn sea_temperature_is_fitted_straight_from_netcdf() {
     scratch.refuse("evaluate sea cru_absolute.nc --var tem", &["--select time=INDEX", "11 (12)"]);
     assert_eq!(scratch.json("evaluate sea cru_absolute.nc --var tem --select time=11")["samples"], 36 * 72);
 }
+
+#[test]
+fn a_mask_of_rows_leaves_the_validation_file_whole() {
+    let scratch = Scratch::new();
+    for (name, text) in [
+        ("rows.csv", "vertex,u\n10,1\n20,2\n30,4\n"),
+        ("others.csv", "vertex,u\n11,1\n21,2\n31,4\n"),
+        ("keep.txt", "1\n0\n1\n"),
+    ] {
+        std::fs::write(scratch.path(name), text).unwrap();
+    }
+    let summary =
+        scratch.json("fit rows.csv --on bumpy.obj --mask keep.txt --validation others.csv --max-steps 5");
+    assert_eq!([&summary["samples"], &summary["validation"]["samples"]], [2, 3]);
+}

@@ -102,6 +102,11 @@ impl Budget {
         })
     }
 
+    /// Whether this many more seconds would end before the steps should be done.
+    pub fn has_time_for(&self, seconds: f64) -> bool {
+        self.clock.seconds() + seconds <= self.target
+    }
+
     /// Whether ending now would leave room for a few more networks, but not for many.
     pub fn is_worth_sharing(&self, step: usize) -> bool {
         self.may_share && SHARES.contains(&self.fraction(step))

@@ -33,6 +33,7 @@ const TIE: f64 = 1.15;
 const SLOWEST_START: f64 = 2.6;
 /// With fewer steps than this in the budget, a wider network is not tried and a smaller batch is.
 const FEW_STEPS: f64 = 1000.0;
+const LEAST_BATCH: usize = 256;
 /// With gradient labels and this many steps, a wider network ends better even where its trial is this
 /// much worse. Values alone gain more from several narrow ones.
 const AMPLE_STEPS: f64 = 3000.0;
@@ -57,6 +58,8 @@ struct Search<'a> {
     /// The steps of a trial, and of the training that follows.
     steps: usize,
     later_steps: usize,
+    /// The fewest steps that a trial can choose by.
+    least_steps: usize,
     /// The folds that each trial runs on, since one small fold would choose by chance.
     repeats: usize,
     trials: Vec<Trial>,
@@ -76,14 +79,23 @@ pub(super) fn choose<'a>(
         settings.encoding.is_none(),
         settings.width.is_none(),
         settings.beta.is_none(),
-        settings.batch.is_none(),
+        settings.batch.is_none() && settings.max_steps.is_none() && first.batch / 4 >= LEAST_BATCH,
     ];
     let later_steps = problem.most_steps(&first);
     let [least, most] = if settings.optimizer == OptimizerKind::Newton { [1, 2] } else { TRIAL_STEPS };
     let steps = (later_steps / PLANNED_TRIALS as usize).clamp(least, most);
     let folds = &problem.folds;
     let repeats = (FEWEST_JUDGES / folds.split(0).1.len().max(1)).min(folds.len()).clamp(1, MOST_REPEATS);
-    let mut search = Search { problem, clock, steps, later_steps, repeats, trials: Vec::new(), observe };
+    let mut search = Search {
+        problem,
+        clock,
+        steps,
+        later_steps,
+        least_steps: least,
+        repeats,
+        trials: Vec::new(),
+        observe,
+    };
     if !is_open.contains(&true) || !problem.is_validated() {
         return Ok((first, Vec::new(), None));
     }
@@ -102,13 +114,20 @@ pub(super) fn choose<'a>(
 }
 
 impl Search<'_> {
-    /// An interruption ends a trial as the end of its time would.
+    /// An interruption ends a trial as the end of its time would. So does a pace at which it would be too
+    /// short to choose by.
     fn train(&self, run: &mut Run, budget: &mut Budget) -> Result<StopReason> {
+        let mut quickest = f64::INFINITY;
         loop {
+            let began = self.clock.seconds();
             if let (_, Some(reason)) = run.advance(budget)? {
                 return Ok(reason);
             }
-            if self.problem.is_interrupted() {
+            quickest = quickest.min(self.clock.seconds() - began);
+            let missing = self.least_steps.saturating_sub(run.record.steps);
+            let is_too_slow =
+                run.record.steps > 1 && missing > 0 && !budget.has_time_for(missing as f64 * quickest);
+            if is_too_slow || self.problem.is_interrupted() {
                 run.check_if_behind(self.clock)?;
                 return Ok(StopReason::MaxTime);
             }
@@ -283,10 +302,7 @@ impl Search<'_> {
     fn batch(&mut self, known: Outcome) -> Result<Outcome> {
         let recipe = Recipe { batch: known.recipe.batch / 4, ..known.recipe.clone() };
         // Long runs end better on large batches, whatever a short trial says.
-        if self.affordable_steps(&known, &known.recipe) >= FEW_STEPS
-            || recipe.batch < 256
-            || self.problem.settings.max_steps.is_some()
-        {
+        if self.affordable_steps(&known, &known.recipe) >= FEW_STEPS {
             return Ok(known);
         }
         self.challenge(known, recipe, 4 * self.steps, self.clear_gain())

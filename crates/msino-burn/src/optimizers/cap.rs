@@ -37,7 +37,7 @@ pub struct SpectralCap {
 impl SpectralCap {
     /// How many of a batch's samples suffice for the estimate, if that is at most half of them.
     pub fn sample_size(batch: usize, channels: usize) -> Option<usize> {
-        Some(FEWEST_ROWS.div_ceil(channels).max(batch / 16)).filter(|count| 2 * count <= batch)
+        Some(FEWEST_ROWS.div_ceil(channels).max(batch / 32)).filter(|count| 2 * count <= batch)
     }
 
     /// Starts the estimate from a random probe. `inverse_metric` applies P⁻¹.

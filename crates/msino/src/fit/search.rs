@@ -23,8 +23,9 @@ const TRIAL_STEPS: [usize; 2] = [20, 150];
 const FREQUENCY_STEP: f64 = 1.6;
 const FREQUENCIES: std::ops::RangeInclusive<f64> = 0.4..=100.0;
 /// Low frequencies start slowly and end better. Where training goes on long after the trial, the
-/// lowest frequency within this factor of the best error wins.
-const SLOW_START: f64 = 1.6;
+/// lowest frequency within this factor of the best error wins. A full batch of gradient labels is followed
+/// furthest, so it has the second.
+const SLOW_START: [f64; 2] = [1.6, 2.0];
 /// A change that adds cost must leave less than this of the error.
 const CLEAR_GAIN: f64 = 0.9;
 /// Errors within this factor are a tie, which the lower frequency wins.
@@ -205,7 +206,9 @@ impl Search<'_> {
     /// Walks a ladder of frequencies: up while that helps, and down while that costs little.
     fn frequency(&mut self, first: Outcome) -> Result<Outcome> {
         let goes_on = self.affordable_steps(&first, &first.recipe) >= 4.0 * self.steps as f64;
-        let slack = if goes_on { SLOW_START } else { 1.0 };
+        let labelled = self.problem.labelled;
+        let goes_furthest = labelled.gradients.is_some() && first.recipe.batch >= labelled.len();
+        let slack = if goes_on { SLOW_START[usize::from(goes_furthest)] } else { 1.0 };
         // The least error on the ladder, and its frequency.
         let least = |ladder: &[Outcome]| {
             let rungs = ladder.iter().map(|outcome| (outcome.best.error, outcome.recipe.frequency));

@@ -14,10 +14,8 @@ use crate::{
 
 /// Steps between refreshes of the metric, which are the only times that the host waits.
 const REFRESH: usize = 10;
-/// The momentum grows as k/(k + this) over the k steps since the start or a roll-back. A full batch
-/// drops it when it overshoots, and so can build it sooner.
-const FULL_BATCH_RAMP: f64 = 1.0;
-const MINIBATCH_RAMP: f64 = 2.0;
+/// The momentum grows as k/(k + this) over the k steps since the start or a roll-back.
+const RAMP: f64 = 2.0;
 /// No step, before momentum, is longer than this. G says nothing about larger moves of a network's
 /// weights, and the cap alone would allow them where the residuals are huge.
 const TRUST_RADIUS: f64 = 0.1;
@@ -217,8 +215,7 @@ impl Optimizer for MetricDescent {
         let step_size =
             (curvature.clone().recip() * rate).min_pair(length.recip() * TRUST_RADIUS) / self.caution;
         let step = direction * step_size.clone();
-        let ramp = if self.batching == Batching::Full { FULL_BATCH_RAMP } else { MINIBATCH_RAMP };
-        let momentum = (self.age / (self.age + ramp)).min(self.momentum);
+        let momentum = (self.age / (self.age + RAMP)).min(self.momentum);
         self.age += 1.0;
 
         let kept = match self.previous_loss.replace(loss.clone()) {

@@ -61,7 +61,13 @@ impl Case {
         };
         let (losses, gradient) = passes.squared_loss(&parameters, &seeds, &labels);
         let records = passes.record(&parameters, &seeds, labels.targets.clone());
-        let blocks = passes.kronecker_blocks(&parameters, &seeds, labels.targets.clone());
+        // The objective takes its factors from a few thousand rows.
+        let first = |stack: Tensor<3>| stack.narrow(1, 0, self.batch.min(1024));
+        let blocks = passes.kronecker_blocks(
+            &parameters,
+            &Jet::new(first(seeds.stack()), self.channels),
+            first(labels.targets.clone()),
+        );
         let factors = Vec::from_iter(blocks.into_iter().map(|block| match block {
             MetricBlock::Kronecker { inputs, outputs } => [inputs, outputs].map(numbers),
             MetricBlock::Diagonal(_) => panic!("a layer has a Kronecker block"),

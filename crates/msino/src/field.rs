@@ -125,9 +125,8 @@ pub(crate) fn is_same_domain(one: &Domain, other: &Domain) -> bool {
 }
 
 pub(crate) fn check_hemisphere(given: Option<Hemisphere>, own: Option<Hemisphere>) -> Result<()> {
-    let Some((given, own)) = given.zip(own).filter(|(given, own)| given != own) else { return Ok(()) };
-    let (given, own) = (given.name(), own.name());
-    Err(Error::Data(format!("the data is of the {given} hemisphere, but the model is of the {own}")))
+    Hemisphere::check_same(("the data is", given), ("the model is", own))
+        .map_err(|cause| Error::Data(cause.to_string()))
 }
 
 /// Refuses samples that are malformed, or of another domain or other outputs.

@@ -12,7 +12,7 @@ use crate::error::listed;
 use crate::limits::MAX_COORDINATES;
 use crate::reading::CHOICES;
 use crate::table::Layout;
-use crate::{Error, On, Reading, Result};
+use crate::{Error, Hemisphere, On, Reading, Result};
 
 /// Points whose median distance from the origin is this close to 1 are rounded unit vectors.
 const UNIT_RADIUS: f64 = 1e-3;
@@ -100,15 +100,13 @@ fn space(finder: &Finder, on: On, reading: &Reading, notes: &mut Vec<String>) ->
         On::Hyperbolic => Domain::Hyperbolic(Hyperbolic::new(dimension()?)?),
         On::Euclidean => Domain::Euclidean(Euclidean::new(dimension()?)?),
         On::Surface(surface) => Domain::Surface(surface),
-        On::Cortex(surface, side) => match finder.table.hemisphere {
-            Some(other) if other != side => {
-                let (values, surface) = (other.name(), side.name());
-                let message =
-                    format!("the values are of the {values} hemisphere, but the surface is of the {surface}");
-                return Err(Error::layout(message));
-            }
-            _ => Domain::Surface(surface),
-        },
+        On::Cortex(surface, side) => {
+            Hemisphere::check_same(
+                ("the values are", finder.table.hemisphere),
+                ("the surface is", Some(side)),
+            )?;
+            Domain::Surface(surface)
+        }
         On::Domain(domain) => domain,
     })
 }

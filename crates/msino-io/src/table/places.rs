@@ -3,7 +3,7 @@
 use super::Table;
 use crate::columns::{LATITUDE, LONGITUDE, VERTEX};
 use crate::error::quoted;
-use crate::{Error, Result};
+use crate::{Error, Hemisphere, Result};
 
 /// Degrees by which two files may round the same place.
 const SAME_DEGREES: f64 = 1e-3;
@@ -12,14 +12,7 @@ const PLACES: [(&[&str], f64); 3] = [(&LATITUDE, f64::MAX), (&LONGITUDE, 360.0),
 
 impl Table {
     pub(super) fn check_hemisphere(&self, other: &Self) -> Result<()> {
-        match self.hemisphere.zip(other.hemisphere).filter(|(own, other)| own != other) {
-            Some((own, other)) => Err(Error::layout(format!(
-                "this is of the {} hemisphere, but the data is of the {}",
-                other.name(),
-                own.name()
-            ))),
-            None => Ok(()),
-        }
+        Hemisphere::check_same(("this is", other.hemisphere), ("the data is", self.hemisphere))
     }
 
     /// For each part of a place that both tables give: this one's column, the other's, and its period.

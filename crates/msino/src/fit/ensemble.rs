@@ -14,7 +14,7 @@ use super::{
     run::{Best, Run, SavedRun},
     spline::Splines,
 };
-use crate::{Error, Result, Schedule};
+use crate::{Error, Field, Result, Schedule};
 
 /// The most networks without a time limit, and with one.
 const MOST_NETWORKS: [usize; 2] = [8, 16];
@@ -92,6 +92,7 @@ impl Ensemble {
         self.budget.clock
     }
 
+    /// Gives the mean of the networks.
     pub fn train(
         &mut self,
         problem: &Problem,
@@ -99,7 +100,8 @@ impl Ensemble {
         mut start: Start,
         mut keeper: Option<Keeper>,
         observe: &mut dyn FnMut(Event),
-    ) -> Result<()> {
+    ) -> Result<Field> {
+        let mut earlier = None;
         loop {
             let mut recipe = recipe.clone();
             recipe.loss.lambda = self.plan.map_or(recipe.loss.lambda, |plan| plan.lambda);
@@ -119,13 +121,15 @@ impl Ensemble {
             // A later network that was cut off well before its end would spoil the mean.
             let is_cut = matches!(reason, StopReason::MaxTime | StopReason::Interrupted);
             if self.plan.is_some() && is_cut && 10 * run.record.steps < 9 * self.budget.steps {
-                return Ok(());
+                return self.field(problem, &recipe, earlier);
             }
             self.add(problem, run, reason)?;
+            let field = self.field(problem, &recipe, earlier)?;
             match self.next_budget(problem, &recipe).filter(|_| !problem.is_interrupted()) {
-                Some(budget) if !self.is_outclassed(problem, &recipe)? => self.budget = budget,
-                _ => return Ok(()),
+                Some(budget) if !self.is_outclassed(problem, &field)? => self.budget = budget,
+                _ => return Ok(field),
             }
+            earlier = Some(field);
         }
     }
 

@@ -2,10 +2,7 @@
 
 use msino_io::Samples;
 
-use super::{
-    ensemble::Ensemble,
-    problem::{Problem, Recipe},
-};
+use super::{ensemble::Ensemble, problem::Problem};
 use crate::{Derivatives, Field, Prediction, Result, Scores, field::Blend};
 
 /// Single networks are judged, and their mean leaves about this much of their error.
@@ -37,15 +34,22 @@ impl Problem<'_> {
 }
 
 impl Ensemble {
-    /// The networks that have a fold of their own.
-    fn judged_networks(&self, problem: &Problem) -> usize {
+    /// How many folds are unseen by a network, and if `with_splines` by a copy of them too.
+    fn unseen_folds(&self, problem: &Problem, with_splines: bool) -> usize {
         let holds_back = self.plan.is_some_and(|plan| plan.holds_back);
-        problem.folds.len().min(if holds_back { self.parameters.len() } else { 1 })
+        let splines = self.splines.as_ref().filter(|_| with_splines);
+        let folds = splines.map_or(problem.folds.len(), |splines| splines.by_fold.len());
+        folds.min(if holds_back { self.parameters.len() } else { 1 })
     }
 
     /// The field's predictions on the user's validation samples, or else each network's on its own fold.
     /// A field with splines is judged on the folds that they lack.
     pub fn held_out(&self, problem: &Problem, field: &Field) -> Result<HeldOut> {
+        self.predict_unseen(problem, field, self.unseen_folds(problem, field.blend.is_some()))
+    }
+
+    /// The same on the first `count` folds.
+    fn predict_unseen(&self, problem: &Problem, field: &Field, count: usize) -> Result<HeldOut> {
         let samples = problem.judged();
         let derivatives = Derivatives { gradient: samples.gradients.is_some(), ..Derivatives::NONE };
         if problem.validation.is_some() {
@@ -53,11 +57,10 @@ impl Ensemble {
             return Ok(HeldOut { rows, folds, prediction: field.predict(&samples.points, derivatives)? });
         }
         let (mut rows, mut folds, mut values, mut gradients) = (vec![], vec![], vec![], vec![]);
-        for (fold, parameters) in self.parameters.iter().enumerate().take(self.judged_networks(problem)) {
+        for (fold, parameters) in self.parameters.iter().enumerate().take(count) {
             let mut blind = Field { parameters: parameters.clone(), ..field.clone() };
             if let Some((blend, splines)) = blind.blend.as_mut().zip(self.splines.as_ref()) {
-                let Some(without) = splines.by_fold.get(fold) else { break };
-                blend.splines = without.as_slice().into();
+                blend.splines = splines.by_fold[fold].as_slice().into();
             }
             let held = problem.folds.split(fold).1;
             let prediction = blind.predict(&samples.select(&held).points, derivatives)?;
@@ -75,19 +78,18 @@ impl Ensemble {
         self.splines.as_ref().map(|splines| Blend { share, splines: splines.whole.as_slice().into() })
     }
 
-    /// Under each share of the splines, from none to all, the expected error over that of the networks alone,
-    /// for the output that gains least.
-    fn errors_by_share(&self, problem: &Problem, field: &Field) -> Result<Vec<f64>> {
-        let [networks, splines] = [0.0, 1.0]
-            .map(|share| self.held_out(problem, &Field { blend: self.blend(share), ..field.clone() }));
-        let (networks, splines) = (networks?, splines?.prediction);
+    /// For a share of the splines, the expected error over that of `networks` alone, for the output that gains least.
+    fn error_by_share(&self, problem: &Problem, networks: &Field) -> Result<impl Fn(f64) -> f64> {
+        let (splines, folds) =
+            (Field { blend: self.blend(1.0), ..networks.clone() }, self.unseen_folds(problem, true));
+        let splines = self.predict_unseen(problem, &splines, folds)?.prediction;
+        let networks = self.predict_unseen(problem, networks, folds)?;
         let fold_rows = networks.folds.partition_point(|&fold| fold == 0);
         let handicap = MEAN_OF_NETWORKS * (1.0 + FLATTERY / (fold_rows as f64).sqrt());
         let (samples, networks) = (problem.judged().select(&networks.rows), networks.prediction);
         let alone = Vec::from_iter((0..samples.names.len()).map(|output| samples.labelled_only_for(output)));
-        let errors = |step: u8| {
+        let errors = move |share: f64| {
             // Scaling the networks' residuals is the same as another share, and scaling the whole.
-            let share = f64::from(step) / f64::from(SHARE_STEPS);
             let scale = share + (1.0 - share) * handicap;
             let mix = |a: &[f64], b: &[f64]| {
                 Vec::from_iter(a.iter().zip(b).map(|(a, b)| a + share / scale * (b - a)))
@@ -101,11 +103,11 @@ impl Ensemble {
                 scores.map(|scores| scale * scores.rmse.or(scores.gradient_rmse).unwrap_or(f64::NAN)),
             )
         };
-        let base = errors(0);
+        let base = errors(0.0);
         // An output with nothing to judge gives NaN, which `max` passes over.
-        let worst =
-            |step| errors(step).iter().zip(&base).map(|(error, base)| error / base).fold(f64::NAN, f64::max);
-        Ok((0..=SHARE_STEPS).map(worst).collect())
+        Ok(move |share| {
+            errors(share).iter().zip(&base).map(|(error, base)| error / base).fold(f64::NAN, f64::max)
+        })
     }
 
     /// The splines with the share that the user or validation gives them, unless that is none.
@@ -114,22 +116,20 @@ impl Ensemble {
         if self.splines.is_none() || fixed.is_some() {
             return Ok(fixed.and_then(|share| self.blend(share)));
         }
-        let errors = self.errors_by_share(problem, field)?;
-        let error = |step: u8| errors[usize::from(step)];
-        let best = (0..=SHARE_STEPS).min_by(|&a, &b| error(a).total_cmp(&error(b)));
-        let wins = error(SHARE_STEPS) < 1.0;
-        Ok(best.filter(|_| wins).and_then(|step| self.blend(f64::from(step) / f64::from(SHARE_STEPS))))
+        let error = self.error_by_share(problem, field)?;
+        let shares = (0..=SHARE_STEPS).map(|step| f64::from(step) / f64::from(SHARE_STEPS));
+        let best = shares.map(|share| (share, error(share))).min_by(|a, b| a.1.total_cmp(&b.1));
+        Ok(best.filter(|_| error(1.0) < 1.0).and_then(|(share, _)| self.blend(share)))
     }
 
     /// Whether the splines have been judged on all their folds, and leave nothing for more networks to gain.
-    pub fn is_outclassed(&self, problem: &Problem, recipe: &Recipe) -> Result<bool> {
+    pub fn is_outclassed(&self, problem: &Problem, field: &Field) -> Result<bool> {
         let (Some(splines), Some(plan), None) = (&self.splines, self.plan, problem.settings.networks) else {
             return Ok(false);
         };
         if self.parameters.len() != if plan.holds_back { splines.by_fold.len().max(1) } else { 1 } {
             return Ok(false);
         }
-        let errors = self.errors_by_share(problem, &self.field(problem, recipe)?)?;
-        Ok(errors[usize::from(SHARE_STEPS)] < OUTCLASSED)
+        Ok(self.error_by_share(problem, field)?(1.0) < OUTCLASSED)
     }
 }

@@ -197,8 +197,8 @@ impl<'a> Fitter<'a> {
                 (recipe.clone(), Ensemble::new(&problem, &recipe, trials, splines, clock), start)
             }
         };
-        ensemble.train(&problem, &recipe, start, keeper, observe)?;
-        ensemble.into_fit(&problem, &recipe, processor.name)
+        let field = ensemble.train(&problem, &recipe, start, keeper, observe)?;
+        ensemble.into_fit(&problem, &recipe, field, processor.name)
     }
 }
 

@@ -31,13 +31,17 @@ fn coverage(problem: &Problem, recipe: &Recipe) -> Result<Coverage> {
 }
 
 impl Ensemble {
-    /// The mean of the networks so far.
-    pub fn field(&self, problem: &Problem, recipe: &Recipe) -> Result<Field> {
+    /// The mean of the networks so far. All else is taken from the `earlier` mean, if there is one.
+    pub fn field(&self, problem: &Problem, recipe: &Recipe, earlier: Option<Field>) -> Result<Field> {
+        let parameters = self.parameters.concat();
+        if let Some(earlier) = earlier {
+            return Ok(Field { parameters, ..earlier });
+        }
         Ok(Field {
             inputs: problem.inputs(recipe),
             outputs: problem.outputs.clone(),
             architecture: problem.architecture(recipe),
-            parameters: self.parameters.concat(),
+            parameters,
             blend: None,
             rotation: problem.labelled.samples.rotation.clone(),
             hemisphere: problem.labelled.samples.hemisphere,
@@ -46,8 +50,13 @@ impl Ensemble {
         })
     }
 
-    pub fn into_fit(self, problem: &Problem, recipe: &Recipe, device: String) -> Result<Fit> {
-        let mut field = self.field(problem, recipe)?;
+    pub fn into_fit(
+        self,
+        problem: &Problem,
+        recipe: &Recipe,
+        mut field: Field,
+        device: String,
+    ) -> Result<Fit> {
         field.blend = self.chosen_blend(problem, &field)?;
         let held_out = self.held_out(problem, &field)?;
         let summary = Summary {

@@ -18,7 +18,6 @@ const FEWEST_JUDGES: usize = 160;
 const MOST_REPEATS: usize = 4;
 /// The number of trials that the budget is planned for.
 const PLANNED_TRIALS: f64 = 8.0;
-const TRIAL_STEPS: [usize; 2] = [20, 150];
 /// Neighbouring frequencies differ by this factor, and stay within this range.
 const FREQUENCY_STEP: f64 = 1.6;
 const FREQUENCIES: std::ops::RangeInclusive<f64> = 0.4..=100.0;
@@ -59,12 +58,15 @@ struct Search<'a> {
     /// The steps of a trial, and of the training that follows.
     steps: usize,
     later_steps: usize,
-    /// The fewest steps that a trial can choose by.
-    least_steps: usize,
     /// The folds that each trial runs on, since one small fold would choose by chance.
     repeats: usize,
     trials: Vec<Trial>,
     observe: &'a mut dyn FnMut(Event),
+}
+
+/// The fewest steps that a trial can choose by, and the most that it takes.
+fn trial_steps(optimizer: OptimizerKind) -> [usize; 2] {
+    if optimizer == OptimizerKind::Newton { [1, 2] } else { [20, 150] }
 }
 
 /// The recipe to train with, the trials that chose it, and the best weights of its own trial.
@@ -83,20 +85,11 @@ pub(super) fn choose<'a>(
         settings.batch.is_none() && settings.max_steps.is_none() && first.batch / 4 >= LEAST_BATCH,
     ];
     let later_steps = problem.most_steps(&first);
-    let [least, most] = if settings.optimizer == OptimizerKind::Newton { [1, 2] } else { TRIAL_STEPS };
+    let [least, most] = trial_steps(settings.optimizer);
     let steps = (later_steps / PLANNED_TRIALS as usize).clamp(least, most);
     let folds = &problem.folds;
     let repeats = (FEWEST_JUDGES / folds.split(0).1.len().max(1)).min(folds.len()).clamp(1, MOST_REPEATS);
-    let mut search = Search {
-        problem,
-        clock,
-        steps,
-        later_steps,
-        least_steps: least,
-        repeats,
-        trials: Vec::new(),
-        observe,
-    };
+    let mut search = Search { problem, clock, steps, later_steps, repeats, trials: Vec::new(), observe };
     if !is_open.contains(&true) || !problem.is_validated() {
         return Ok((first, Vec::new(), None));
     }
@@ -118,14 +111,14 @@ impl Search<'_> {
     /// An interruption ends a trial as the end of its time would. So does a pace at which it would be too
     /// short to choose by.
     fn train(&self, run: &mut Run, budget: &mut Budget) -> Result<StopReason> {
-        let mut quickest = f64::INFINITY;
+        let ([least_steps, _], mut quickest) = (trial_steps(self.problem.settings.optimizer), f64::INFINITY);
         loop {
             let began = self.clock.seconds();
             if let (_, Some(reason)) = run.advance(budget)? {
                 return Ok(reason);
             }
             quickest = quickest.min(self.clock.seconds() - began);
-            let missing = self.least_steps.saturating_sub(run.record.steps);
+            let missing = least_steps.saturating_sub(run.record.steps);
             let is_too_slow =
                 run.record.steps > 1 && missing > 0 && !budget.has_time_for(missing as f64 * quickest);
             if is_too_slow || self.problem.is_interrupted() {

@@ -32,28 +32,16 @@ pub(super) struct Splines {
 
 /// Whether the user has asked for networks, by fixing anything about them or their training.
 fn asks_for_networks(settings: &Settings) -> bool {
-    let Settings {
-        device,
-        precision,
-        check_gradients,
-        validation,
-        balance_factors,
-        max_time,
-        max_steps,
-        seed,
-        ..
-    } = *settings;
-    let lambda = if settings.lambda == Lambda::Fixed(0.0) { settings.lambda } else { Lambda::Auto };
     let plain = Settings {
-        device,
-        precision,
-        check_gradients,
-        validation,
-        balance_factors,
-        max_time,
-        max_steps,
-        seed,
-        lambda,
+        device: settings.device,
+        precision: settings.precision,
+        check_gradients: settings.check_gradients,
+        validation: settings.validation,
+        balance_factors: settings.balance_factors,
+        max_time: settings.max_time,
+        max_steps: settings.max_steps,
+        seed: settings.seed,
+        lambda: if settings.lambda == Lambda::Fixed(0.0) { settings.lambda } else { Lambda::Auto },
         ..Settings::default()
     };
     *settings != plain

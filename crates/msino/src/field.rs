@@ -72,6 +72,11 @@ impl Field {
         &self.inputs.domain
     }
 
+    /// The half of the brain that its data named, if any.
+    pub fn hemisphere(&self) -> Option<Hemisphere> {
+        self.hemisphere
+    }
+
     /// The value columns of a table that this field predicts.
     pub fn value_columns(&self) -> Vec<String> {
         self.rotation.clone().map_or_else(|| self.names(), |name| vec![name])

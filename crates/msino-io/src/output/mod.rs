@@ -83,6 +83,13 @@ impl Output {
         Ok(Self { path, format, rows: points.len(), point_columns: columns.len() })
     }
 
+    /// Refuses a name that marks the file as the other half of the brain than its predictions.
+    pub fn check_hemisphere(&self, predicted: Option<Hemisphere>) -> Result<()> {
+        let named = Hemisphere::named_by(&plain_name(&self.path));
+        Hemisphere::check_same(("the name is", named), ("the predictions are", predicted))
+            .map_err(|error| error.in_file(&self.path))
+    }
+
     /// Writes the table of [`Queries::into_table`](crate::Queries::into_table), whole or not at all.
     ///
     /// FreeSurfer's formats have no names for columns, and leave out `extrapolated`.

@@ -59,6 +59,9 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
         }
     };
     let output = out.map(|out| Output::new(out, &points, field.domain())).transpose()?;
+    if let Some(output) = &output {
+        output.check_hemisphere(field.hemisphere().or(points.hemisphere()))?;
+    }
     let field = field.to_device(&common.open(DeviceChoice::Auto)?.device);
     let table = field.predict_table(&points, Derivatives { gradient, laplacian, hessian })?;
     let far = table.column("extrapolated").unwrap_or_default().iter().filter(|&&flag| flag > 0.0).count();

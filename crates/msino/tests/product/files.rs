@@ -86,6 +86,22 @@ fn a_model_of_a_coarse_mesh_predicts_on_a_finer_one() {
 }
 
 #[test]
+fn predictions_are_not_written_under_the_name_of_the_other_hemisphere() {
+    let scratch = Scratch::new();
+    for name in ["lh.ply", "unmarked.ply"] {
+        fs::write(scratch.path(name), ball(1, 1.0)).unwrap();
+    }
+    scratch.json(&format!("fit lh.ply {QUICK} --out run"));
+    for name in ["rh.height", "height.R.func.gii", "right.mgz"] {
+        let arguments = format!("predict run unmarked.ply --device cpu --out {name}");
+        scratch.refuse(&arguments, &[name, "right hemisphere", "left"]);
+        assert!(!scratch.path(name).exists());
+    }
+    scratch.succeed("predict run unmarked.ply --device cpu --out lh.height");
+    scratch.succeed("predict run unmarked.ply --device cpu --out height.gii");
+}
+
+#[test]
 fn a_trajectory_takes_its_labels_from_a_second_file() {
     let scratch = Scratch::new();
     let (mut poses, mut labels) = (String::new(), "timestamp,cost\n".to_owned());

@@ -27,7 +27,8 @@ fn cortical_thickness_is_fitted_straight_from_gifti() {
     assert_eq!(summary["samples"], 10242 - 263);
     assert!(summary["validation"]["rmse"].as_f64().unwrap() < 0.09, "{summary}");
     assert!(scratch.json("evaluate thick_left thick_left.gii.gz")["rmse"].as_f64().unwrap() < 0.09);
-    scratch.succeed("predict thick_left pial_left.gii.gz --out rh.thickness");
+    scratch.succeed("predict thick_left pial_left.gii.gz --out lh.thickness");
+    fs::rename(scratch.path("lh.thickness"), scratch.path("rh.thickness")).unwrap();
     scratch.refuse("evaluate thick_left rh.thickness", &["right hemisphere", "left"]);
     scratch.refuse("predict thick_left rh.thickness", &["right hemisphere", "left"]);
     scratch.refuse(

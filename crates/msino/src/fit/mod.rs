@@ -3,6 +3,7 @@
 mod batches;
 mod budget;
 mod checkpoint;
+mod collocation;
 mod ensemble;
 mod folds;
 mod held_out;
@@ -11,6 +12,7 @@ mod labelled;
 mod lambda;
 mod optimizer;
 mod outcome;
+mod penalised;
 mod problem;
 mod report;
 mod run;

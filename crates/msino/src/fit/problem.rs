@@ -192,17 +192,20 @@ impl Problem<'_> {
         }
     }
 
-    /// Whether the β term is the sparse operator on all vertices, rather than a jet channel.
-    pub fn has_surface_penalty(&self, recipe: &Recipe) -> bool {
-        recipe.loss.beta > 0.0
-            && matches!(self.domain(), Domain::Surface(_))
-            && self.labelled.laplacians.is_none()
+    /// Whether the β term pulls the Laplacian to zero everywhere, rather than to labels at the samples.
+    pub fn is_smoothed(&self, recipe: &Recipe) -> bool {
+        recipe.loss.beta > 0.0 && self.labelled.laplacians.is_none()
     }
 
-    /// The fewest jet channels that the loss needs.
+    /// Whether that is done at points drawn around the samples, rather than by a surface's sparse operator.
+    pub fn has_collocation(&self, recipe: &Recipe) -> bool {
+        self.is_smoothed(recipe) && !matches!(self.domain(), Domain::Surface(_))
+    }
+
+    /// The fewest jet channels that the loss needs at the samples.
     pub fn channels(&self, recipe: &Recipe) -> Channels {
         let dimension = self.domain().dimension();
-        if recipe.loss.beta > 0.0 && !self.has_surface_penalty(recipe) {
+        if recipe.loss.beta > 0.0 && !self.is_smoothed(recipe) {
             Channels::all(dimension)
         } else if recipe.loss.lambda > 0.0 && self.labelled.gradients.is_some() {
             Channels::gradient(dimension)
@@ -211,10 +214,13 @@ impl Problem<'_> {
         }
     }
 
-    /// The rows that one sample sends through the network: its channels, and its Hessian's curves.
+    /// The rows that one sample sends through the network: its channels, its Hessian's curves, and the
+    /// channels of its collocation point.
     pub fn rows_per_sample(&self, recipe: &Recipe) -> usize {
-        let curves = if self.labelled.hessians.is_some() { self.domain().dimension().pow(2) } else { 0 };
-        self.channels(recipe).count() + 3 * curves
+        let dimension = self.domain().dimension();
+        let curves = if self.labelled.hessians.is_some() { dimension.pow(2) } else { 0 };
+        let collocated = if self.has_collocation(recipe) { Channels::all(dimension).count() } else { 0 };
+        self.channels(recipe).count() + 3 * curves + collocated
     }
 
     /// The most samples whose seeds any GPU holds in one buffer.

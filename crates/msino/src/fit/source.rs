@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     batches::{Dealer, Seeded},
+    collocation::Collocation,
+    penalised::Penalised,
     problem::{Problem, Recipe},
     sparse_terms::{HessianTerm, SurfacePenalty},
 };
@@ -36,6 +38,7 @@ pub(super) struct Source<'a> {
     passes: FusedPasses,
     seeded: Seeded<'a>,
     penalty: Option<SurfacePenalty<'a>>,
+    collocation: Option<Collocation<'a>>,
     hessians: Option<HessianTerm<'a>>,
     /// One dealer for the steps and one for the cap, so that each step's pass sees every row.
     dealers: [Dealer; 2],
@@ -65,11 +68,14 @@ impl<'a> Source<'a> {
             passes: FusedPasses::new(problem.architecture(recipe)).with_precision(problem.settings.precision),
             seeded,
             penalty: match problem.domain() {
-                Domain::Surface(surface) if problem.has_surface_penalty(recipe) => {
+                Domain::Surface(surface) if problem.is_smoothed(recipe) => {
                     SurfacePenalty::new(surface, inputs(), recipe.loss.beta)
                 }
                 _ => None,
             },
+            collocation: problem
+                .has_collocation(recipe)
+                .then(|| Collocation::new(problem.labelled, inputs(), &rows)),
             hessians: HessianTerm::new(problem.labelled, inputs(), problem.hessian_weight())?,
             dealers: [(); 2].map(|()| Dealer::new(rows.clone(), random.random())),
             batch: recipe.batch,
@@ -101,8 +107,9 @@ impl<'a> Source<'a> {
         self.batch.min(self.size())
     }
 
+    /// Whether every step has the same objective. Collocation points are always a minibatch.
     pub fn is_full_batch(&self) -> bool {
-        self.batch >= self.size()
+        self.batch >= self.size() && self.collocation.is_none()
     }
 
     pub fn batching(&self) -> Batching {
@@ -148,20 +155,27 @@ impl<'a> Source<'a> {
             false => penalty.whole(self.problem.labelled, rows, device),
         }));
         objective.sparse_terms.extend(self.hessians.as_ref().map(|hessians| hessians.batch(rows, device)));
-        Batch {
-            seeds: objective.seeds.clone(),
-            objective: match self.problem.labelled.samples.rotation {
-                Some(_) => Rc::new(GeodesicObjective(objective)),
-                None => Rc::new(objective),
-            },
+        let seeds = objective.seeds.clone();
+        let mut objective: Rc<dyn Objective> = match self.problem.labelled.samples.rotation {
+            Some(_) => Rc::new(GeodesicObjective(objective)),
+            None => Rc::new(objective),
+        };
+        if let Some(collocation) = &self.collocation {
+            let penalty = collocation.objective(rows, self.passes, self.loss.beta, &mut self.random, device);
+            objective = Rc::new(Penalised { objective, penalty });
         }
+        Batch { objective, seeds }
     }
 
     /// An objective's terms as the value, gradient, Laplacian and Hessian losses.
     pub fn name_terms(&self, terms: &[f64]) -> [f64; 4] {
         let gradients_end = 1 + self.channels.tangents;
         let laplacians_end = self.channels.count() + usize::from(self.penalty.is_some());
-        let mut named = [0.0; 4];
+        let (terms, collocated) = match terms.split_last().filter(|_| self.collocation.is_some()) {
+            Some((&last, others)) => (others, last),
+            None => (terms, 0.0),
+        };
+        let mut named = [0.0, 0.0, collocated, 0.0];
         for (index, term) in terms.iter().enumerate() {
             named[[1, gradients_end, laplacians_end].partition_point(|&end| end <= index)] += term;
         }

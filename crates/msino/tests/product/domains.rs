@@ -153,6 +153,58 @@ fn beta_shrinks_a_harmonic_as_theory_says() {
     }
 }
 
+/// A network can fit so few samples exactly, with no Laplacian at any of them.
+#[test]
+fn beta_is_not_evaded_between_the_samples() {
+    let vertices = TriangleMesh::icosphere(2).vertices().concat();
+    let angles = Vec::from_iter((0..12).map(|step| f64::from(step) * std::f64::consts::TAU / 12.0));
+    let cases: [(Domain, Function, _, f64, _, _); 4] = [
+        (sphere(1.0), |p| p[0] * p[1], vertices.clone(), 6.0, 4096, 0.08),
+        (sphere(1.0), |p| p[0] * p[1], vertices, 6.0, 32, 0.08),
+        (Domain::Torus(Torus::new(1).unwrap()), |p| (2.0 * p[0]).sin(), angles, 4.0, 4096, 0.08),
+        // On uneven samples, the modes are not quite orthogonal.
+        (Domain::So3, |p| p[0] + p[5], random_points(&Domain::So3, 300, 0), 2.0, 4096, 0.15),
+    ];
+    for (domain, function, points, eigenvalue, batch, tolerance) in cases {
+        let values = Truth { domain: domain.clone(), function }.values(&points);
+        let halves = Vec::from_iter(values.iter().map(|value| value / 2.0));
+        let (samples, beta) = (Samples::new(domain, points, values).unwrap(), Some(eigenvalue.powi(-2)));
+        let settings = Settings { beta, batch: Some(batch), validation: Some(0.0), ..quick(800) };
+        let field = msino::fit(&samples, &settings).unwrap().field;
+        let found = field.predict(&samples.points, Derivatives::NONE).unwrap().values;
+        assert_close(&found, &halves, tolerance, &format!("{} in batches of {batch}", samples.domain.name()));
+    }
+}
+
+/// At the minimum the β term is at most a quarter of the values' mean square, which here is one.
+#[test]
+fn beta_holds_between_stations_and_between_times() {
+    let mesh = Arc::new(Surface::Mesh(TriangleMesh::icosphere(2)));
+    for space in [sphere(1.0), Domain::Surface(mesh.clone())] {
+        let at = |seed: u64, times: &[f64]| {
+            let places = random_points(&sphere(1.0), 30, seed);
+            let places = places.as_chunks().0.iter().map(|&position| match space {
+                Domain::Surface(_) => mesh.closest_point(position).0.to_array().to_vec(),
+                _ => position.to_vec(),
+            });
+            Vec::from_iter(
+                places.flat_map(|place| times.iter().flat_map(move |&time| [&place[..], &[time]].concat())),
+            )
+        };
+        let (random, beta) = (&mut generator(0), 0.01);
+        let values = Vec::from_iter((0..90).map(|_| noise(random)));
+        let samples =
+            Samples::new(Domain::WithTime(space.clone().into()), at(0, &[0.0, 1.0, 2.0]), values).unwrap();
+        let settings =
+            Settings { beta: Some(beta), balance_factors: false, validation: Some(0.0), ..quick(400) };
+        let field = msino::fit(&samples, &settings).unwrap().field;
+        let laplacians =
+            field.predict(&at(1, &[0.5, 1.5]), Derivatives::LAPLACIAN).unwrap().laplacians.unwrap();
+        let term = beta * laplacians.iter().map(|laplacian| laplacian * laplacian).sum::<f64>() / 60.0;
+        assert!(term < 0.25, "{}: {term}", samples.domain.name());
+    }
+}
+
 #[test]
 fn eigenfunctions_let_sheets_that_nearly_touch_differ() {
     // A strip folded back on itself, 1e-5 apart, whose value grows along its length.

@@ -46,6 +46,7 @@ fn a_fit_that_is_broken_again_and_again_ends_with_the_same_field() {
     let cases = [
         (noisy.clone(), Settings { frequency: None, ..two.clone() }),
         (noisy.clone(), Settings { batch: Some(64), ..two.clone() }),
+        (noisy.clone(), Settings { beta: Some(1e-3), ..two.clone() }),
         (noisy.clone(), Settings { optimizer: OptimizerKind::Adam, ..quick(60) }),
         (noisy, Settings { optimizer: OptimizerKind::Sgd, ..quick(60) }),
         (mesh_samples(), Settings { beta: Some(1e-4), batch: Some(32), ..two.clone() }),

@@ -158,11 +158,12 @@ fn beta_shrinks_a_harmonic_as_theory_says() {
 fn beta_is_not_evaded_between_the_samples() {
     let vertices = TriangleMesh::icosphere(2).vertices().concat();
     let angles = Vec::from_iter((0..12).map(|step| f64::from(step) * std::f64::consts::TAU / 12.0));
-    let cases: [(Domain, Function, _, f64, _, _); 4] = [
+    let cases: [(Domain, Function, _, f64, _, _); 5] = [
         (sphere(1.0), |p| p[0] * p[1], vertices.clone(), 6.0, 4096, 0.08),
         (sphere(1.0), |p| p[0] * p[1], vertices, 6.0, 32, 0.08),
         (Domain::Torus(Torus::new(1).unwrap()), |p| (2.0 * p[0]).sin(), angles, 4.0, 4096, 0.08),
         // On uneven samples, the modes are not quite orthogonal.
+        (sphere(1.0), |p| p[0] * p[1], random_points(&sphere(1.0), 300, 0), 6.0, 4096, 0.15),
         (Domain::So3, |p| p[0] + p[5], random_points(&Domain::So3, 300, 0), 2.0, 4096, 0.15),
     ];
     for (domain, function, points, eigenvalue, batch, tolerance) in cases {

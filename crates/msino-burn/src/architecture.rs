@@ -37,11 +37,6 @@ pub(crate) struct Layer {
 }
 
 impl Layer {
-    #[cfg(feature = "wgpu")]
-    pub fn transposed(self) -> Self {
-        Self { inputs: self.outputs, outputs: self.inputs, ..self }
-    }
-
     /// This layer's weight and bias.
     pub fn split(self, parameters: &Tensor<1>) -> (Tensor<2>, Tensor<1>) {
         let weights = self.inputs * self.outputs;

@@ -30,8 +30,7 @@ impl<B: KernelOps> Backward<B, 2> for NetworkBackward {
         let (sums, rows) =
             B::network(parameters, seeds, adjoints.clone(), adjoints, Launch { pass, ..launch });
         if let Some(node) = parameters_node {
-            let gradient = B::float_slice(sums, &[(0..launch.architecture.parameter_count()).into()]);
-            gradients.register::<B>(node.id, gradient);
+            gradients.register::<B>(node.id, sums);
         }
         if let Some(node) = seeds_node {
             gradients.register::<B>(node.id, rows);

@@ -49,6 +49,7 @@ mod sparse;
 mod state;
 mod tape;
 mod tensor_passes;
+mod update;
 mod vectors;
 
 pub use activation::Activation;

@@ -31,7 +31,7 @@ pub trait Objective {
     /// The Hessian H times `direction`.
     fn hessian(&self, parameters: &Tensor<1>, direction: &Tensor<1>) -> Tensor<1>;
 
-    /// An estimate of G's diagonal blocks, which cover the parameters in order.
+    /// An estimate of G's diagonal blocks, which cover the parameters in order. They may be on any device.
     fn metric_blocks(&self, parameters: &Tensor<1>, random: &mut dyn Rng) -> Vec<MetricBlock>;
 }
 
@@ -57,7 +57,7 @@ impl MetricBlock {
     pub(crate) fn mix(&mut self, earlier: &Self, share: f64) {
         fn mix<const D: usize>(own: &mut Tensor<D>, earlier: &Tensor<D>, share: f64) {
             if own.dims() == earlier.dims() {
-                *own = own.clone() * (1.0 - share) + earlier.clone() * share;
+                *own = own.clone() * (1.0 - share) + earlier.clone().to_device(&own.device()) * share;
             }
         }
         match (self, earlier) {

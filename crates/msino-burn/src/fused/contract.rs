@@ -8,11 +8,13 @@
 //! | `seeds` | `[C, B, inputs]` | the input jets |
 //! | `operand` | `[p]` or `[C, B, outputs]` | a direction, adjoints or targets |
 //! | `weights` | `[C, B, outputs]` | the weight of each squared residual |
-//! | → `sums` | `[p + C]` | Jᵀ·adjoints, then the loss of each channel |
+//! | → `sums` | `[p]` | Jᵀ·adjoints |
 //! | → `rows` | `[C, B, row_width]` | whatever the pass gives for each sample |
 //!
 //! A tensor that the pass does not use is ignored, or comes back with one element. Sums run in an
 //! order that depends on the shapes alone.
+
+use std::iter;
 
 use crate::{Activation, Architecture, Channels, Precision};
 
@@ -31,10 +33,9 @@ pub(crate) enum Pass {
     Slopes,
     /// A pull without `sums`, where `rows` is each layer's inputs and adjoints, side by side.
     Record,
-    /// A pull, where `sums` is each layer's two [moments](Launch::sum_shapes). The CPU alone has it: a
-    /// GPU multiplies what it has recorded.
+    /// A pull, where `sums` is each layer's two [moments](Launch::sum_shapes).
     Moments,
-    /// Forward, then a pull of 2·`weights`·(output − `operand`).
+    /// Forward, then a pull of 2·`weights`·(output − `operand`). `rows` is `[C, 1, 1]`: the loss of each channel.
     SquaredLoss,
     /// Push, then a pull of 2·`weights`·J·`operand`.
     GaussNewton,
@@ -56,6 +57,17 @@ impl Pass {
     pub fn reaches_seeds(self) -> bool {
         matches!(self, Self::PullToSeeds | Self::Slopes)
     }
+
+    /// The numbers that `rows` has for each sample.
+    pub fn row_width(self, shape: Architecture) -> usize {
+        match self {
+            Self::Forward | Self::Push => shape.outputs,
+            Self::PullToSeeds => shape.inputs,
+            Self::Slopes => shape.inputs + shape.outputs,
+            Self::Record => shape.layers().map(|layer| layer.inputs + layer.outputs).sum(),
+            Self::Pull | Self::Moments | Self::SquaredLoss | Self::GaussNewton => 0,
+        }
+    }
 }
 
 /// Everything about a launch but its tensors.
@@ -65,41 +77,35 @@ pub(crate) struct Launch {
     pub channels: Channels,
     pub pass: Pass,
     pub precision: Precision,
+    /// Whether a GPU uses its cooperative matrices, if the caller has chosen.
+    pub matrices: Option<bool>,
+    /// The limit on a buffer that the launch makes for itself.
+    pub most_bytes: usize,
 }
 
 impl Launch {
-    /// The last dimension of `rows`, or zero where the pass gives none.
     pub fn row_width(self) -> usize {
-        let shape = self.architecture;
-        match self.pass {
-            Pass::Forward | Pass::Push => shape.outputs,
-            Pass::PullToSeeds => shape.inputs,
-            Pass::Slopes => shape.inputs + shape.outputs,
-            Pass::Record => shape.layers().map(|layer| layer.inputs + layer.outputs).sum(),
-            Pass::Pull | Pass::Moments | Pass::SquaredLoss | Pass::GaussNewton => 0,
-        }
+        self.pass.row_width(self.architecture)
     }
 
     /// The rows and columns of each matrix in `sums`: a layer's gradient, or else the sums over its rows of
     /// |d|²·a·aᵀ and |a|²·d·dᵀ, for inputs a (with the bias's constant) and adjoints d.
     pub fn sum_shapes(self) -> impl Iterator<Item = [usize; 2]> {
         let layers = self.architecture.layers().filter(move |_| self.pass.sums());
-        layers.flat_map(move |layer| match self.pass {
-            Pass::Moments => vec![[layer.inputs + 1; 2], [layer.outputs; 2]],
-            _ => vec![[layer.inputs + 1, layer.outputs]],
+        layers.flat_map(move |layer| {
+            let (inputs, outputs) = (layer.inputs + 1, layer.outputs);
+            let is_moments = self.pass == Pass::Moments;
+            let first = [inputs, if is_moments { inputs } else { outputs }];
+            iter::once(first).chain(is_moments.then_some([outputs; 2]))
         })
     }
 
     /// The shapes of `sums` and `rows`.
     pub fn output_shapes(self, batch: usize) -> ([usize; 1], [usize; 3]) {
         let channels = self.channels.count();
-        let sums = if self.pass.sums() {
-            self.sum_shapes().map(|[rows, columns]| rows * columns).sum::<usize>() + channels
-        } else {
-            1
-        };
+        let sums = self.sum_shapes().map(|[rows, columns]| rows * columns).sum::<usize>().max(1);
         match self.row_width() {
-            0 => ([sums], [1; 3]),
+            0 => ([sums], [if self.pass == Pass::SquaredLoss { channels } else { 1 }, 1, 1]),
             width => ([sums], [channels, batch, width]),
         }
     }

@@ -24,7 +24,7 @@ use contract::{Launch, Pass};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {
-    /// `f32` throughout.
+    /// The accuracy of `f32`. A GPU's cooperative matrices (tensor cores) get each operand as two `f16`.
     #[default]
     F32,
     /// `f16` operands and `f32` sums, on a GPU with cooperative matrices (tensor cores), and `f32`
@@ -42,13 +42,23 @@ pub struct LaunchLimits {
 }
 
 impl LaunchLimits {
-    /// Half of WebGPU's default binding, and under a second of an integrated GPU. Windows resets a GPU
-    /// that is busy for two.
-    const GPU: Self = Self { bytes: 64 << 20, work: 1 << 31 };
+    const NONE: Self = Self { bytes: usize::MAX, work: usize::MAX };
+
+    #[cfg_attr(not(feature = "wgpu"), allow(unused_variables))]
+    fn of(kernels: Kernels) -> Self {
+        match kernels {
+            // About half a second of an integrated GPU. Windows resets a GPU that is busy for two.
+            #[cfg(feature = "wgpu")]
+            Kernels::Gpu(device) => Self { bytes: gpu::most_bytes(&device), work: 1 << 34 },
+            _ => Self::NONE,
+        }
+    }
 
     fn samples(self, launch: Launch) -> usize {
         let (shape, channels) = (launch.architecture, launch.channels.count());
-        let widest = shape.inputs.max(shape.outputs).max(launch.row_width());
+        // A GPU takes moments from a record.
+        let pass = if launch.pass == Pass::Moments { Pass::Record } else { launch.pass };
+        let widest = shape.inputs.max(shape.outputs).max(pass.row_width(shape));
         ((self.bytes / size_of::<f32>() / widest).min(self.work / shape.parameter_count()) / channels).max(1)
     }
 }
@@ -61,13 +71,14 @@ impl LaunchLimits {
 pub struct FusedPasses {
     architecture: Architecture,
     precision: Precision,
+    matrices: Option<bool>,
     limits: Option<LaunchLimits>,
 }
 
 impl FusedPasses {
     /// The passes of a network of this shape.
     pub fn new(architecture: Architecture) -> Self {
-        Self { architecture, precision: Precision::F32, limits: None }
+        Self { architecture, precision: Precision::F32, matrices: None, limits: None }
     }
 
     /// The same passes in another precision.
@@ -75,7 +86,13 @@ impl FusedPasses {
         Self { precision, ..self }
     }
 
-    /// Replaces the limits on a launch, which by default suit a small GPU, and are none on the CPU.
+    /// Says whether a GPU that has cooperative matrices uses them, or the kernel that any GPU can run. By
+    /// default they serve mixed precision, and gradients in `f32` on a card with one size of subgroup.
+    pub fn with_matrices(self, are_used: bool) -> Self {
+        Self { matrices: Some(are_used), ..self }
+    }
+
+    /// Replaces the limits on a launch, which by default suit the GPU, and are none on the CPU.
     pub fn with_limits(self, limits: LaunchLimits) -> Self {
         Self { limits: Some(limits), ..self }
     }
@@ -87,7 +104,7 @@ impl FusedPasses {
             #[cfg(feature = "wgpu")]
             Kernels::Gpu(cube)
                 if self.is_fused(channels, device)
-                    && gpu::uses_matrices(self.architecture, channels, &cube) =>
+                    && gpu::uses_matrices(self.describe(Pass::Pull, channels, 0), &cube) =>
             {
                 self.precision
             }
@@ -101,7 +118,7 @@ impl FusedPasses {
         match Kernels::of(device) {
             Kernels::Cpu => true,
             #[cfg(feature = "wgpu")]
-            Kernels::Gpu(device) => gpu::fits(self.architecture, channels, &device),
+            Kernels::Gpu(device) => gpu::fits(self.describe(Pass::Forward, channels, 0), &device),
             Kernels::None => false,
         }
     }
@@ -128,6 +145,11 @@ impl FusedPasses {
         is_cheaper.then(in_reverse).flatten().unwrap_or_else(|| self.forward(parameters, seeds))
     }
 
+    fn describe(&self, pass: Pass, channels: Channels, most_bytes: usize) -> Launch {
+        let Self { architecture, precision, matrices, .. } = *self;
+        Launch { architecture, channels, pass, precision, matrices, most_bytes }
+    }
+
     /// Runs a kernel and returns its `sums` and `rows`, or `None` where there is no kernel.
     fn launch<const D: usize>(
         &self,
@@ -152,10 +174,9 @@ impl FusedPasses {
         if precisions != [DType::F32; 4] || batch == 0 || !self.is_fused(channels, &seeds.device()) {
             return None;
         }
-        let launch = Launch { architecture, channels, pass, precision: self.precision };
-        let default = (!matches!(Kernels::of(&seeds.device()), Kernels::Cpu)).then_some(LaunchLimits::GPU);
-        let most = self.limits.or(default).map_or(batch, |limits| limits.samples(launch));
-        let size = batch.div_ceil(batch.div_ceil(most));
+        let limits = self.limits.unwrap_or_else(|| LaunchLimits::of(Kernels::of(&seeds.device())));
+        let launch = self.describe(pass, channels, limits.bytes);
+        let size = batch.div_ceil(batch.div_ceil(limits.samples(launch)));
         let launches = (0..batch).step_by(size).map(|start| {
             let (sums, rows) = Dispatch::network(
                 parameters.clone().into_dispatch(),
@@ -166,19 +187,12 @@ impl FusedPasses {
             );
             (Tensor::from_dispatch(sums), Tensor::from_dispatch(rows))
         });
-        let (mut total, mut rows) = (None::<Tensor<1>>, Vec::<Tensor<3>>::new());
-        for (sums, some_rows) in launches {
-            total = Some(total.into_iter().filter(|_| pass.sums()).fold(sums, Tensor::add));
-            rows.push(some_rows);
-        }
-        Some((
-            total?,
-            if rows.len() > 1 && launch.row_width() > 0 { Tensor::cat(rows, 1) } else { rows.pop()? },
-        ))
-    }
-
-    fn gradient(&self, sums: Tensor<1>) -> Tensor<1> {
-        sums.narrow(0, 0, self.architecture.parameter_count())
+        let (sums, rows): (Vec<Tensor<1>>, Vec<Tensor<3>>) = launches.unzip();
+        let rows = match launch.row_width() {
+            1.. if rows.len() > 1 => Tensor::cat(rows, 1),
+            _ => rows.into_iter().reduce(Tensor::add)?,
+        };
+        Some((sums.into_iter().reduce(Tensor::add)?, rows))
     }
 
     fn fallback(&self) -> TensorPasses {
@@ -211,7 +225,7 @@ impl Passes for FusedPasses {
 
     fn pull(&self, parameters: &Tensor<1>, seeds: &Jet, adjoints: Tensor<3>) -> Tensor<1> {
         match self.launch(Pass::Pull, parameters, seeds, &adjoints, None) {
-            Some((sums, _)) => self.gradient(sums),
+            Some((sums, _)) => sums,
             None => self.fallback().pull(parameters, seeds, adjoints),
         }
     }
@@ -228,16 +242,11 @@ impl Passes for FusedPasses {
     }
 
     fn kronecker_blocks(&self, parameters: &Tensor<1>, seeds: &Jet, adjoints: Tensor<3>) -> Vec<MetricBlock> {
-        let is_cpu = matches!(Kernels::of(&parameters.device()), Kernels::Cpu);
-        let Some((sums, _)) =
-            is_cpu.then(|| self.launch(Pass::Moments, parameters, seeds, &adjoints, None)).flatten()
-        else {
-            return self
-                .record(parameters, seeds, adjoints)
-                .into_iter()
-                .map(LayerRecord::into_block)
-                .collect();
+        let Some((sums, _)) = self.launch(Pass::Moments, parameters, seeds, &adjoints, None) else {
+            return self.fallback().kronecker_blocks(parameters, seeds, adjoints);
         };
+        // They are small, and the host will factor them.
+        let sums = Tensor::<1>::from_data(sums.into_data(), &Device::flex());
         let mut start = 0;
         let mut square = |size: usize| {
             start += size * size;
@@ -256,10 +265,7 @@ impl Passes for FusedPasses {
         labels: &WeightedTargets,
     ) -> (Tensor<1>, Tensor<1>) {
         match self.launch(Pass::SquaredLoss, parameters, seeds, &labels.targets, Some(&labels.weights)) {
-            Some((sums, _)) => {
-                let start = self.architecture.parameter_count();
-                (sums.clone().narrow(0, start, seeds.channels().count()), self.gradient(sums))
-            }
+            Some((gradient, losses)) => (losses.reshape([-1]), gradient),
             None => self.fallback().squared_loss(parameters, seeds, labels),
         }
     }
@@ -272,7 +278,7 @@ impl Passes for FusedPasses {
         direction: &Tensor<1>,
     ) -> Tensor<1> {
         match self.launch(Pass::GaussNewton, parameters, seeds, direction, Some(weights)) {
-            Some((sums, _)) => self.gradient(sums),
+            Some((sums, _)) => sums,
             None => self.fallback().gauss_newton(parameters, seeds, weights, direction),
         }
     }

@@ -84,8 +84,8 @@ fn decompose_all(matrices: Vec<Tensor<2>>) -> Option<Vec<(Vec<f64>, Vec<f32>)>> 
 }
 
 impl KroneckerMetric {
-    /// `None` if a Kronecker factor is not finite.
-    pub fn new(estimates: Vec<MetricBlock>, damping: f64) -> Option<Self> {
+    /// For vectors with the device and precision of `model`. `None` if a Kronecker factor is not finite.
+    pub fn new(estimates: Vec<MetricBlock>, damping: f64, model: &Tensor<1>) -> Option<Self> {
         let matrices = estimates.iter().flat_map(|estimate| match estimate {
             MetricBlock::Kronecker { inputs, outputs } => vec![inputs.clone(), outputs.clone()],
             MetricBlock::Diagonal(_) => Vec::new(),
@@ -107,11 +107,11 @@ impl KroneckerMetric {
                     let numbers: Vec<f32> = left.into_iter().chain(right).chain(inverses).collect();
                     let shape = [numbers.len()];
                     blocks.push(last.next(inputs.len(), outputs.len(), false));
-                    factors.push(upload(numbers, shape, &matrix.device()).cast(matrix.dtype()));
+                    factors.push(upload(numbers, shape, &matrix.device()));
                 }
             }
         }
-        Some(Self { blocks, factors: Tensor::cat(factors, 0) })
+        Some(Self { blocks, factors: Tensor::cat(factors, 0).to_device(&model.device()).cast(model.dtype()) })
     }
 
     /// P⁻¹·`vector`.
@@ -183,7 +183,8 @@ mod tests {
                 product.push((image + part.clone() * 0.5).reshape([-1]));
                 solution.extend(download(part));
             }
-            let (metric, product) = (KroneckerMetric::new(blocks, 0.5).unwrap(), Tensor::cat(product, 0));
+            let product = Tensor::cat(product, 0);
+            let metric = KroneckerMetric::new(blocks, 0.5, &product).unwrap();
             for solved in [metric.solve(product.clone()), metric.solve_by_tensors(product)] {
                 assert!(download(solved).iter().zip(&solution).all(|(a, b)| (a - b).abs() < 1e-5));
             }

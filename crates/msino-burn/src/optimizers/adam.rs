@@ -1,16 +1,16 @@
-//! burn's Adam on an objective, as the baseline.
+//! Adam on an objective, as the baseline.
 
-use burn::{
-    optim::{AdamConfig, AdamState, AdaptiveMomentumState, Optimizer as _},
-    store::RecordError,
-    tensor::Tensor,
-};
+use burn::{store::RecordError, tensor::Tensor};
 use serde::{Deserialize, Serialize};
 
 use super::{Optimizer, Progress};
-use crate::{Objective, state, vectors::download};
+use crate::{Objective, state, update::Update, vectors::download};
 
-/// burn's Adam. It has no step cap and no safeguard, so it needs a learning rate.
+/// The shares of the gradient's mean, and of its mean square, that survive a step.
+const MEMORIES: [f32; 2] = [0.9, 0.999];
+const EPSILON: f64 = 1e-8;
+
+/// Adam, with burn's defaults but an ε of 10⁻⁸. It has no step cap and no safeguard, so it needs a learning rate.
 #[derive(Serialize, Deserialize)]
 pub struct Adam {
     learning_rate: f64,
@@ -45,14 +45,18 @@ impl Optimizer for Adam {
     fn step(&mut self, objective: &dyn Objective, _: &dyn Objective, rate: f64) {
         let (terms, gradient) = objective.gradient(&self.parameters);
         (self.terms, self.step_size) = (Some(terms), rate * self.learning_rate);
-        let moments = self.mean.take().zip(self.mean_square.take());
-        let state = moments
-            .map(|(mean, square)| AdamState::new(AdaptiveMomentumState::new(self.steps, mean, square)));
-        let rule = AdamConfig::new().with_epsilon(1e-8).build();
-        let (parameters, state) = rule.step(self.step_size, self.parameters.clone(), gradient, state);
-        (self.mean, self.mean_square) =
-            state.map(|state| (state.momentum.moment_1, state.momentum.moment_2)).unzip();
-        (self.parameters, self.steps) = (parameters, self.steps + 1);
+        self.steps += 1;
+        let [mean_share, square_share] =
+            MEMORIES.map(|memory| 1.0 - f64::from(memory).powf(self.steps as f64));
+        let rule = Update::Adam {
+            memories: MEMORIES,
+            size: (self.step_size * square_share.sqrt() / mean_share) as f32,
+            epsilon: (EPSILON * square_share.sqrt()) as f32,
+        };
+        let [mean, square] = [self.mean.take(), self.mean_square.take()]
+            .map(|moment| moment.unwrap_or_else(|| gradient.zeros_like()));
+        let [parameters, mean, square] = rule.apply([&self.parameters, &gradient, &mean, &square]);
+        (self.parameters, self.mean, self.mean_square) = (parameters, Some(mean), Some(square));
     }
 
     fn progress(&mut self) -> Progress {

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Objective, state,
-    vectors::{random_signs, total},
+    update::{FLOOR, Update},
+    vectors::random_signs,
 };
 
 /// Rows (channels × samples) on which the estimate is made, when the batch has many more.
@@ -15,9 +16,7 @@ const FEWEST_ROWS: usize = 768;
 const WARM_UP: usize = 20;
 /// The estimate falls no faster than this from one step to the next, since one batch can miss the
 /// stiffest direction.
-const SLOWEST_FALL: f64 = 0.9;
-/// Keeps a vanishing Gauss-Newton matrix from dividing by zero.
-const FLOOR: f64 = 1e-30;
+const SLOWEST_FALL: f32 = 0.9;
 
 /// A running estimate of L, the largest eigenvalue of P⁻¹G, for a metric P on the parameters.
 ///
@@ -66,8 +65,7 @@ impl SpectralCap {
         inverse_metric: &dyn Fn(Tensor<1>) -> Tensor<1>,
     ) {
         self.lowered = objective.gauss_newton(parameters, &self.probe);
-        let norm = self.normalize(inverse_metric);
-        self.estimate = norm.max_pair(self.estimate.clone() * SLOWEST_FALL);
+        self.estimate = self.normalize(inverse_metric);
     }
 
     /// The estimate of L, as one number on the device.
@@ -85,17 +83,17 @@ impl SpectralCap {
         self.estimate = self.estimate.clone() * factor;
     }
 
-    /// Makes the probe from `lowered`, and returns the length that it had.
+    /// Makes the probe from `lowered`, and returns the estimate that its length gives.
     fn normalize(&mut self, inverse_metric: &dyn Fn(Tensor<1>) -> Tensor<1>) -> Tensor<1> {
         let raised = inverse_metric(self.lowered.clone());
-        let norm = total(raised.clone() * self.lowered.clone()).clamp_min(FLOOR).sqrt();
-        self.probe = raised / norm.clone();
-        self.lowered = self.lowered.clone() / norm.clone();
-        norm
+        let estimate;
+        [self.probe, self.lowered, estimate] =
+            Update::Normalize { fall: SLOWEST_FALL }.apply([&raised, &self.lowered, &self.estimate]);
+        estimate
     }
 }
 
 /// Whether an estimate comes from a probe that has vanished or overflowed, and must start again.
 pub(super) fn is_lost(estimate: f64) -> bool {
-    !(estimate > 2.0 * FLOOR.sqrt() && estimate.is_finite())
+    !(estimate > 2.0 * f64::from(FLOOR).sqrt() && estimate.is_finite())
 }

@@ -5,12 +5,7 @@ use rand::{SeedableRng, rngs::ChaCha8Rng};
 use serde::{Deserialize, Serialize};
 
 use super::{Batching, CustomCap, Optimizer, Progress, SpectralCap, cap::is_lost};
-use crate::{
-    MetricBlock, Objective,
-    kronecker::KroneckerMetric,
-    state,
-    vectors::{download, total},
-};
+use crate::{MetricBlock, Objective, kronecker::KroneckerMetric, state, update::Update, vectors::download};
 
 /// Steps between refreshes of the metric, which are the only times that the host waits.
 const REFRESH: usize = 10;
@@ -181,7 +176,7 @@ impl MetricDescent {
             blocks.iter_mut().zip(&self.blocks).for_each(|(block, earlier)| block.mix(earlier, BLOCK_MEMORY));
             (self.blocks, damping) = (blocks.clone(), MINIBATCH_DAMPING * damping);
         }
-        self.metric = KroneckerMetric::new(blocks, damping + LEAST_DAMPING);
+        self.metric = KroneckerMetric::new(blocks, damping + LEAST_DAMPING, &self.parameters);
         self.steps_since_refresh = 0;
         match (&self.metric, &mut self.cap) {
             (None, _) => self.roll_back(),
@@ -205,28 +200,27 @@ impl Optimizer for MetricDescent {
         };
         cap.update(sample, &self.parameters, &|vector| metric.solve(vector));
         let (terms, gradient) = objective.gradient(&self.parameters);
-        let loss = total(terms.clone());
+        let estimate = cap.estimate();
         let curvature = self
             .custom_cap
             .as_ref()
-            .map_or_else(|| cap.estimate(), |custom| loss.full_like(custom(&self.parameters)));
-        let direction = metric.solve(gradient);
-        let length = total(direction.clone().square()).clamp_min(1e-30).sqrt();
-        let step_size =
-            (curvature.clone().recip() * rate).min_pair(length.recip() * TRUST_RADIUS) / self.caution;
-        let step = direction * step_size.clone();
-        let momentum = (self.age / (self.age + RAMP)).min(self.momentum);
-        self.age += 1.0;
-
-        let kept = match self.previous_loss.replace(loss.clone()) {
-            Some(previous) if self.batching == Batching::Full => {
-                self.velocity.clone()
-                    * (loss.clone().lower_equal(previous).float().cast(loss.dtype()) * momentum)
-            }
-            _ => self.velocity.clone() * momentum,
+            .map_or(estimate.clone(), |custom| estimate.full_like(custom(&self.parameters)));
+        let rule = Update::Descend {
+            rate: (rate / self.caution) as f32,
+            radius: (TRUST_RADIUS / self.caution) as f32,
+            momentum: (self.age / (self.age + RAMP)).min(self.momentum) as f32,
+            restarts: self.batching == Batching::Full && self.previous_loss.is_some(),
         };
-        self.velocity = kept + step.clone();
-        let next = self.parameters.clone() - (self.velocity.clone() * momentum + step);
+        let previous_loss = self.previous_loss.as_ref().unwrap_or(&estimate);
+        let [next, velocity, loss, step_size] = rule.apply([
+            &self.parameters,
+            &self.velocity,
+            &metric.solve(gradient),
+            &terms,
+            &curvature,
+            previous_loss,
+        ]);
+        (self.velocity, self.previous_loss, self.age) = (velocity, Some(loss.clone()), self.age + 1.0);
         let parameters = std::mem::replace(&mut self.parameters, next);
         self.losses.push(loss);
         self.latest = Some(Unchecked { parameters, numbers: vec![curvature, step_size, terms] });

@@ -71,7 +71,7 @@ impl Newton {
         let loss: f64 = stage.terms.iter().sum();
         let damping = self.damping_factor * dot(&gradient, &gradient).sqrt();
         let factors = objective.metric_blocks(&self.parameters, &mut self.random);
-        let Some(metric) = KroneckerMetric::new(factors, damping + loss) else {
+        let Some(metric) = KroneckerMetric::new(factors, damping + loss, &self.parameters) else {
             return stage;
         };
         let damped = |vector: &Tensor<1>| product(&self.parameters, vector) + vector.clone() * damping;

@@ -1,6 +1,9 @@
 //! The objective, the step cap and the optimisers.
 
-use burn::tensor::{Device, Tensor};
+use burn::{
+    optim::{AdamConfig, Optimizer as _},
+    tensor::{Device, Tensor},
+};
 use faer::{Mat, Side};
 use msino_burn::{
     Adam, Architecture, Batching, Channels, CustomCap, FusedPasses, Jet, MetricDescent, Objective, Optimizer,
@@ -140,6 +143,7 @@ fn the_metric_blocks_of_a_linear_model_are_exact() {
             [0, 1].map(|seed| shape.initial_parameters(1.0, &mut generator(seed), &device));
         let block = objective.metric_blocks(&parameters, &mut generator(0)).remove(0);
         let msino_burn::MetricBlock::Kronecker { inputs, outputs } = block else { panic!("{block:?}") };
+        let [inputs, outputs] = [inputs, outputs].map(|factor| factor.to_device(&device));
         let product = inputs.matmul(direction.clone().reshape([4, 1])).matmul(outputs);
         assert_close(
             &numbers(product),
@@ -154,6 +158,23 @@ fn train(optimizer: &mut dyn Optimizer, objective: &dyn Objective, steps: usize)
     (0..steps).for_each(|_| optimizer.step(objective, objective, 1.0));
     optimizer.progress();
     loss(objective, &optimizer.parameters())
+}
+
+#[test]
+fn adam_takes_the_steps_of_burns_adam() {
+    for device in devices() {
+        let objective = objective(shape(16), &points(100), 1.0, 0.0, &device);
+        let start = shape(16).initial_parameters(1.5, &mut generator(0), &device);
+        let (mut ours, theirs) =
+            (Adam::new(start.clone(), 0.01), AdamConfig::new().with_epsilon(1e-8).build());
+        let (mut parameters, mut state) = (start.clone(), None);
+        for _ in 0..5 {
+            ours.step(&objective, &objective, 1.0);
+            (parameters, state) =
+                theirs.step(0.01, parameters.clone(), objective.gradient(&parameters).1, state);
+        }
+        assert_close(&numbers(ours.parameters() - start.clone()), &numbers(parameters - start), 1e-4, "adam");
+    }
 }
 
 #[test]

@@ -46,6 +46,12 @@ impl Case {
         }
     }
 
+    /// Makes the direction this much larger, and the adjoints and weights this much smaller.
+    fn rescale(&mut self, scale: f64) {
+        self.direction.iter_mut().for_each(|number| *number *= scale);
+        self.targets.iter_mut().chain(&mut self.weights).for_each(|number| *number /= scale);
+    }
+
     fn stack(&self, numbers: &[f64], device: &Device) -> Tensor<3> {
         let channels = self.channels.count();
         tensor(numbers, [channels, self.batch, numbers.len() / channels / self.batch], device)
@@ -160,6 +166,13 @@ impl Case {
         for device in devices() {
             assert!(fused.is_fused(self.channels, &device));
             self.check_against_differences(&self.check_against(&reference, &fused, &device));
+            if is_hardware(&device) {
+                self.check_against_differences(&self.check_against(
+                    &reference,
+                    &fused.with_matrices(false),
+                    &device,
+                ));
+            }
         }
     }
 }
@@ -257,7 +270,52 @@ fn the_largest_shapes_stay_on_our_kernels() {
     let case = Case::new([76, 256, 8, 16], Activation::Sine, Channels::all(6), 2);
     let (fused, device) = (FusedPasses::new(case.shape), Device::flex());
     assert!(devices().iter().all(|device| fused.is_fused(case.channels, device)));
-    case.check_against(&case.reference(), &fused, &device);
+    for device in devices().into_iter().filter(is_hardware).chain([device]) {
+        case.check_against(&case.reference(), &fused, &device);
+    }
+}
+
+#[test]
+fn a_layer_of_several_panels_with_many_inputs_and_a_record_that_is_made_in_turns() {
+    let case = Case::new([21, 139, 3, 5], Activation::Sine, Channels::gradient(2), 400);
+    let in_turns =
+        FusedPasses::new(case.shape).with_limits(LaunchLimits { bytes: 1_500_000, work: usize::MAX });
+    for device in devices() {
+        case.check_against(&case.reference(), &in_turns.with_matrices(true), &device);
+    }
+}
+
+#[test]
+fn cooperative_matrices_keep_full_precision_at_any_scale() {
+    let mut case = Case::new([3, 17, 3, 1], Activation::Sine, Channels::all(2), 61);
+    let split = FusedPasses::new(case.shape).with_matrices(true);
+    for scale in [1.0, 1e12] {
+        case.rescale(scale);
+        for device in devices() {
+            case.check_against(&case.reference(), &split, &device);
+        }
+    }
+}
+
+/// A software driver would take minutes to compile these.
+#[test]
+fn every_size_of_tile_agrees_with_tensor_operations() {
+    let shapes = [
+        ([3, 64, 5, 1], 2),
+        ([9, 43, 7, 3], 3),
+        ([131, 64, 2, 1], 0),
+        ([4, 101, 2, 2], 1),
+        ([12, 203, 3, 1], 6),
+    ];
+    for (sizes, dimension) in shapes {
+        let case = Case::new(sizes, Activation::Sine, Channels::gradient(dimension), 777);
+        let (reference, fused) = (case.reference(), FusedPasses::new(case.shape));
+        for device in devices().into_iter().filter(|device| *device == Device::flex() || is_hardware(device))
+        {
+            case.check_against(&reference, &fused, &device);
+            case.check_against(&reference, &fused.with_matrices(false), &device);
+        }
+    }
 }
 
 /// On a device without cooperative matrices, mixed precision is `f32`.
@@ -274,13 +332,25 @@ fn mixed_precision_keeps_three_digits_at_any_scale() {
         assert!(has_matrices || !is_lavapipe || !cfg!(feature = "vulkan"));
         // The second round is far outside the range of f16, in both directions.
         for scale in [1.0, 1e12] {
-            case.direction.iter_mut().for_each(|number| *number *= scale);
-            case.targets.iter_mut().chain(&mut case.weights).for_each(|number| *number /= scale);
+            case.rescale(scale);
             let results = case.run(&mixed, &device);
             for ((name, actual), (_, expected)) in results.iter().zip(&case.reference()) {
                 assert_close(actual, expected, if has_matrices { 2e-3 } else { TOLERANCE }, name);
             }
         }
+    }
+}
+
+#[test]
+fn an_outlier_does_not_change_the_predictions_beside_it() {
+    let mut case = Case::new([3, 7, 2, 1], Activation::Silu, Channels::VALUE, 20);
+    let expected = oracle::jets(case.shape, case.channels, &case.parameters, &case.seeds);
+    case.seeds[0] = 1e20;
+    for device in devices() {
+        let parameters = tensor(&case.parameters, [case.parameters.len()], &device);
+        let seeds = Jet::new(case.stack(&case.seeds, &device), case.channels);
+        let output = numbers(FusedPasses::new(case.shape).predict(&parameters, &seeds).stack());
+        assert_close(&output[1..], &expected[1..], TOLERANCE, "prediction");
     }
 }
 

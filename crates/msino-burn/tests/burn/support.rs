@@ -21,6 +21,15 @@ pub fn devices() -> Vec<Device> {
     devices
 }
 
+/// Whether this is a real GPU, which compiles kernels quickly enough to try many.
+#[cfg_attr(not(feature = "wgpu"), allow(unused_variables))]
+pub fn is_hardware(device: &Device) -> bool {
+    #[cfg(feature = "wgpu")]
+    return msino_burn::Adapter::all().iter().any(|adapter| adapter.is_hardware && adapter.device == *device);
+    #[cfg(not(feature = "wgpu"))]
+    false
+}
+
 pub fn generator(seed: u64) -> ChaCha8Rng {
     ChaCha8Rng::seed_from_u64(seed)
 }

@@ -77,7 +77,8 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
         if arguments.layers {
             variants = vec![("msino layers f32", None)];
         } else if mixed.precision(batch.seeds.channels(), device) == Precision::Mixed {
-            variants.push(("msino mixed", Some(mixed)));
+            let portable = FusedPasses::new(batch.shape).with_matrices(false);
+            variants.extend([("msino mixed", Some(mixed)), ("msino portable f32", Some(portable))]);
         }
         for (peer, passes) in variants {
             let mut step = passes

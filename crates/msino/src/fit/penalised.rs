@@ -15,7 +15,7 @@ pub(super) struct Penalised {
 }
 
 fn append(terms: Tensor<1>, penalties: Tensor<1>) -> Tensor<1> {
-    Tensor::cat(vec![terms, penalties.sum()], 0)
+    Tensor::cat(vec![terms, penalties.sum_dim(0)], 0)
 }
 
 fn trace(matrix: &Tensor<2>) -> Tensor<2> {

@@ -8,7 +8,7 @@ mod tile;
 
 use rayon::prelude::*;
 
-use super::contract::{Inputs, Launch};
+use super::contract::{Inputs, Launch, Pass};
 use buffer::Buffer;
 pub(crate) use elementwise::activate;
 use tile::{Worker, add};
@@ -80,6 +80,10 @@ pub(crate) fn run(launch: Launch, inputs: Inputs<&[f32]>) -> (Vec<f32>, Vec<f32>
             pulp::Arch::new().dispatch(Worker::new(&job, samples, rows, sums));
         },
     );
+    if launch.pass == Pass::SquaredLoss {
+        let loss = |channel| sums.iter().map(|share| share.losses[channel]).sum::<f64>() as f32;
+        rows = (0..channels).map(loss).collect();
+    }
     let sums = if launch.pass.sums() { merge(launch, &sums) } else { vec![0.0] };
     (sums, rows)
 }
@@ -120,7 +124,5 @@ fn merge(launch: Launch, shares: &[Sums]) -> Vec<f32> {
             shares.iter().for_each(|share| add(&mut flat[start..], share.matrices[index].row(row)));
         }
     }
-    let loss = |channel| shares.iter().map(|share| share.losses[channel]).sum::<f64>() as f32;
-    flat.extend((0..launch.channels.count()).map(loss));
     flat
 }

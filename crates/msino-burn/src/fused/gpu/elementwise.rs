@@ -1,27 +1,20 @@
-//! One activation's jet rules on whole tensors, with `SLOTS` numbers of each channel to a thread.
+//! One activation's jet rules on whole tensors, with a quad of each channel to a thread.
 
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
 
-use super::{
-    activate::{self, Hidden},
-    plan::SLOTS,
-    tile::zeros,
-};
+use super::activate::{self, Hidden};
 use crate::{
-    cube::{argument, empty_like, one_thread_each},
+    cube::{Quad, argument, empty_like, gather, one_thread_each, scatter},
     fused::contract::{Pass, Rule},
 };
 
 #[cube]
-fn read(tensor: &[f32], length: usize, #[comptime] channels: usize) -> Array<f32> {
-    let mut jet = zeros(comptime!(channels * SLOTS));
+fn read(tensor: &[f32], length: usize, #[comptime] channels: usize) -> Array<Quad> {
+    let mut jet = Array::<Quad>::new(channels);
     #[unroll]
-    for at in 0..comptime!(channels * SLOTS) {
-        let index = ABSOLUTE_POS * SLOTS + comptime!(at % SLOTS);
-        if index < length {
-            jet[at] = tensor[length * comptime!(at / SLOTS) + index];
-        }
+    for channel in 0..channels {
+        jet[channel] = gather(tensor, length * channel, 4 * ABSOLUTE_POS, length);
     }
     jet
 }
@@ -29,7 +22,7 @@ fn read(tensor: &[f32], length: usize, #[comptime] channels: usize) -> Array<f32
 #[cube(launch)]
 fn activation(input: &[f32], operand: &[f32], result: &mut [f32], length: usize, #[comptime] rule: Rule) {
     let channels = comptime!(rule.channels.count());
-    let hidden = comptime!(Hidden { activation: rule.activation, channels: rule.channels, start: 0 });
+    let hidden = comptime!(Hidden { activation: rule.activation, channels: rule.channels, slots: 1 });
     let linear = read(input, length, channels);
     let mut jet = if comptime!(rule.pass == Pass::Forward) {
         activate::forward(&linear, hidden)
@@ -42,18 +35,15 @@ fn activation(input: &[f32], operand: &[f32], result: &mut [f32], length: usize,
         activate::pull(&mut jet, &linear, hidden);
     }
     #[unroll]
-    for at in 0..comptime!(channels * SLOTS) {
-        let index = ABSOLUTE_POS * SLOTS + comptime!(at % SLOTS);
-        if index < length {
-            result[length * comptime!(at / SLOTS) + index] = jet[at];
-        }
+    for channel in 0..channels {
+        scatter(result, length * channel, 4 * ABSOLUTE_POS, length, jet[channel]);
     }
 }
 
 pub(crate) fn activate(rule: Rule, input: &CubeTensor, operand: &CubeTensor) -> CubeTensor {
     let shape = input.meta.shape().dims::<3>();
     let (result, length) = (empty_like(input, shape), shape[1] * shape[2]);
-    let (count, dimension) = one_thread_each(&input.client, length.div_ceil(SLOTS));
+    let (count, dimension) = one_thread_each(&input.client, length.div_ceil(4));
     let (input_argument, operand) = (argument(input), argument(operand));
     activation::launch(
         &input.client,

@@ -1,357 +1,369 @@
-//! The kernels: every pass of the network on a tile, and the two small launches around it.
+//! The main kernel: every pass of the network on a tile.
 
 use cubecl::prelude::*;
 
 use super::{
     activate::{self, Hidden},
+    edges::{self, narrow},
+    gradient::{Sums, Target, add_to},
     matrix,
-    plan::{SLOTS, Tiling},
-    tile::{self, read, sample, write, zeros},
+    plan::{Held, Tiling},
+    record,
+    tile::{self, Rows, Window, column, team},
 };
 use crate::{
-    Architecture,
-    fused::contract::{Launch, Pass},
+    cube::{Quad, gather, scatter, splat, workgroup_sum, zeros},
+    fused::contract::Pass,
 };
 
-fn hidden(launch: Launch, index: usize) -> Hidden {
-    Hidden {
-        activation: launch.architecture.activation,
-        channels: launch.channels,
-        start: index * launch.channels.count() * SLOTS,
-    }
-}
-
+/// Puts a hidden layer's operand in the tile at `start`, and returns the unit that it is in.
 #[cube]
-fn copy(to: &mut Array<f32>, from: &Array<f32>, #[comptime] start: usize, #[comptime] length: usize) {
-    #[unroll]
-    for index in 0..length {
-        to[start + index] = from[index];
-    }
-}
-
-/// Puts a jet in a shared tile, and returns the unit that the tile is in.
-#[cube]
-fn share<E: Float>(
-    tile: &mut Shared<[E]>,
-    scratch: &mut Shared<[f32]>,
-    jet: &Array<f32>,
+fn share(
+    shared: &mut Shared<[Quad]>,
+    jet: &Array<Quad>,
+    #[comptime] start: usize,
     #[comptime] tiling: Tiling,
 ) -> f32 {
     let mut unit = 1.0f32;
-    if comptime!(tiling.matrix.is_some()) {
-        unit = matrix::share::<E>(tile, scratch, jet, tiling);
+    if comptime!(tiling.matrices.is_some()) {
+        unit = matrix::share(shared, jet, start, tiling);
     } else {
-        tile::share::<E>(tile, jet, 1.0f32, tiling);
+        tile::share(shared, jet, start, tiling);
     }
+    sync_cube();
     unit
 }
 
-/// The matrix of a layer that a tile is multiplied by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Factor {
-    Weights,
-    Direction,
-    Transposed,
-}
-
-/// Adds `tile` times a factor of layer `index` to `jet`. `flat` is the parameters or the direction.
+/// Adds the tile times prepared hidden `matrix`, of the parameters or direction at `source`, to a jet.
 #[cube]
-#[allow(clippy::too_many_arguments)]
-fn multiply<E: Float>(
-    jet: &mut Array<f32>,
-    tile: &Shared<[E]>,
+fn multiply(
+    jet: &mut Array<Quad>,
+    shared: &mut Shared<[Quad]>,
     unit: f32,
-    scratch: &mut Shared<[f32]>,
-    flat: &[f32],
-    prepared: &[E],
-    #[comptime] factor: Factor,
-    #[comptime] index: usize,
+    prepared: &[Quad],
+    matrix: usize,
+    #[comptime] source: usize,
     #[comptime] tiling: Tiling,
 ) {
-    let (layer, is_transposed) =
-        (comptime!(tiling.shape.layer(index)), comptime!(factor == Factor::Transposed));
-    if comptime!(tiling.matrix.is_none() && is_transposed) {
-        tile::multiply::<E, E>(jet, tile, prepared, comptime!(layer.transposed()), tiling);
-    } else if comptime!(tiling.matrix.is_none()) {
-        tile::multiply::<E, f32>(jet, tile, flat, layer, tiling);
-    } else if comptime!(index == 0 && !is_transposed) {
-        tile::multiply::<f32, f32>(jet, &*scratch, flat, layer, tiling);
+    let start = matrix * comptime!(tiling.matrix_length()) + comptime!(source + tiling.matrices_start());
+    if comptime!(tiling.matrices.is_some()) {
+        matrix::multiply(jet, shared, unit, prepared, start, tiling);
     } else {
-        let source = comptime!(usize::from(factor == Factor::Direction));
-        matrix::multiply::<E>(jet, tile, unit, scratch, prepared, source, index, is_transposed, tiling);
+        let rows = comptime!(Rows { start: 0, stride: tiling.stride(), columns: tiling.shape.width });
+        tile::multiply(jet, &*shared, rows, prepared, start, tiling);
     }
 }
 
-/// The shared tiles hold `E`. So does `prepared`: the transposed weights, or else the packed ones.
-///
-/// Each workgroup takes every `CUBE_COUNT`th tile, and keeps its own row of `partial_sums`.
+/// A jet with the bias of `layer` as its values.
+#[cube]
+fn bias(
+    prepared: &[Quad],
+    layer: usize,
+    #[comptime] source: usize,
+    #[comptime] tiling: Tiling,
+) -> Array<Quad> {
+    let mut jet = zeros(comptime!(tiling.registers()));
+    tile::add_bias(
+        &mut jet,
+        prepared,
+        (layer + comptime!(tiling.biases())) * comptime!(tiling.quads()) + source,
+        tiling,
+    );
+    jet
+}
+
+#[cube]
+fn add_bias_gradient(
+    gradients: &mut Array<Quad>,
+    layer: usize,
+    adjoint: &Array<Quad>,
+    #[comptime] tiling: Tiling,
+) {
+    #[unroll]
+    for at in 0..comptime!(tiling.samples_each * tiling.quads_each) {
+        gradients[layer * tiling.quads_each + comptime!(at % tiling.quads_each)] += adjoint[at];
+    }
+}
+
+/// What the last layer gives and takes, a quad of outputs to a thread. The tile holds its inputs, and in a
+/// push the narrow one holds the change that came through them. It leaves the adjoints there.
+#[cube]
+#[allow(clippy::too_many_arguments)]
+fn outputs(
+    shared: &mut Shared<[Quad]>,
+    losses: &mut Array<Quad>,
+    prepared: &[Quad],
+    operand: &[f32],
+    weights: &[f32],
+    rows: &mut [f32],
+    window: Window,
+    #[comptime] pass: Pass,
+    #[comptime] tiling: Tiling,
+) {
+    let (edge, shape, samples) =
+        (comptime!(tiling.last()), comptime!(tiling.shape), comptime!(tiling.samples()));
+    let (row_width, all_rows) = (comptime!(pass.row_width(shape)), comptime!(tiling.rows()));
+    let source = comptime!(if pass.pushes() { tiling.prepared_length() } else { 0 });
+    for at in range_stepped(
+        UNIT_POS as usize,
+        comptime!(all_rows * edge.size.div_ceil(4)),
+        comptime!(tiling.threads()),
+    ) {
+        let (row, quad) = (at % all_rows, at / all_rows);
+        let mut adjoint = splat(0.0);
+        if window.holds(row, tiling) {
+            let start = window.start(row, edge.size, tiling);
+            let mut weight = splat(0.0);
+            if comptime!(pass == Pass::SquaredLoss || pass == Pass::GaussNewton) {
+                weight = gather(weights, start, 4 * quad, edge.size);
+            }
+            if comptime!(pass.pulls() && !pass.pushes()) {
+                adjoint = gather(operand, start, 4 * quad, edge.size);
+            }
+            let mut output = edges::dots(&*shared, row, quad, prepared, source, edge, tiling);
+            if row < samples {
+                output +=
+                    prepared[quad + comptime!(source + (tiling.biases() + shape.depth) * tiling.quads())];
+            }
+            if comptime!(pass.pushes()) {
+                output += shared[narrow(row, quad, tiling)];
+            }
+
+            let own = window.start(row, row_width, tiling);
+            if comptime!(pass == Pass::SquaredLoss) {
+                let residual = output - adjoint;
+                adjoint = (weight + weight) * residual;
+                let loss = (weight * residual).dot(residual);
+                #[unroll]
+                for channel in 0..comptime!(tiling.channels.count()) {
+                    let mut term = splat(0.0);
+                    term.insert(comptime!(channel % 4), select(row / samples == channel, loss, 0.0));
+                    losses[comptime!(channel / 4)] += term;
+                }
+            } else if comptime!(pass == Pass::GaussNewton) {
+                adjoint = (weight + weight) * output;
+            } else if comptime!(pass == Pass::Record) {
+                scatter(rows, own + comptime!(row_width - edge.size), 4 * quad, edge.size, adjoint);
+            } else if comptime!(!pass.sums()) {
+                scatter(rows, own + comptime!(row_width - edge.size), 4 * quad, edge.size, output);
+            }
+        }
+        shared[narrow(row, quad, tiling)] = adjoint;
+    }
+    sync_cube();
+}
+
+/// Each workgroup takes every `CUBE_COUNT`th of the `tiles` after the `earlier_tiles`, and has its own
+/// `partial_sums`: of the edges, and from `hidden_start` of the hidden layers, unless those are recorded.
 #[cube(launch_unchecked)]
 #[allow(clippy::too_many_arguments)]
-pub(super) fn network<E: Float>(
-    parameters: &[f32],
-    prepared: &[E],
+pub(super) fn network(
+    prepared: &[Quad],
     seeds: &[f32],
     operand: &[f32],
     weights: &[f32],
-    partial_sums: &mut [f32],
+    partial_sums: &mut [Quad],
+    recorded: &mut [Quad],
     rows: &mut [f32],
     batch: usize,
-    #[comptime] launch: Launch,
+    tiles: usize,
+    earlier_tiles: usize,
+    hidden_start: usize,
+    #[comptime] pass: Pass,
     #[comptime] tiling: Tiling,
 ) {
-    let shape = comptime!(launch.architecture);
-    let pass = comptime!(launch.pass);
-    let channels = comptime!(launch.channels.count());
-    let registers = comptime!(tiling.registers());
-    let threads = comptime!(tiling.threads);
-    let row_width = comptime!(launch.row_width());
-    let parameter_count = comptime!(shape.parameter_count());
-    let sums_start = CUBE_POS * comptime!(parameter_count + channels);
+    let shape = comptime!(tiling.shape);
+    let (first, last) = (comptime!(tiling.first()), comptime!(tiling.last()));
+    let (registers, threads) = (comptime!(tiling.registers()), comptime!(tiling.threads()));
+    let (quads, each, all_rows) =
+        (comptime!(tiling.quads()), comptime!(tiling.quads_each), comptime!(tiling.rows()));
+    let (direction, row_width) = (comptime!(tiling.prepared_length()), comptime!(pass.row_width(shape)));
+    let (between, records) = (comptime!(shape.depth - 1), comptime!(pass.sums() && tiling.is_recorded));
+    let hidden = comptime!(Hidden {
+        activation: shape.activation,
+        channels: tiling.channels,
+        slots: tiling.samples_each * each
+    });
 
-    // A layer's input, and beside it that input's change or the layer's adjoint.
-    let (length, has_matrices) = (comptime!(tiling.length()), comptime!(tiling.matrix.is_some()));
-    let alignment = comptime!(if has_matrices { 16usize } else { 4 });
-    let mut inputs = Shared::<[E]>::new_aligned_slice(length, alignment);
-    let mut carried = Shared::<[E]>::new_aligned_slice(length, alignment);
-    let mut scratch =
-        Shared::<[f32]>::new_aligned_slice(comptime!(if has_matrices { length } else { 1usize }), alignment);
-    let mut inputs_unit = 1.0f32;
-    let mut carried_unit = 1.0f32;
-    if has_matrices {
-        for index in range_stepped(UNIT_POS as usize, length, threads) {
-            inputs[index] = E::cast_from(0.0f32);
-            carried[index] = E::cast_from(0.0f32);
-        }
-    }
-    let mut linear = Array::<f32>::new(comptime!(shape.depth.max(1) * registers));
-    let mut losses = zeros(channels);
+    let mut shared = Shared::<[Quad]>::new_aligned_slice(comptime!(tiling.length()), 16usize);
+    // The linear outputs of the hidden layers but the last.
+    let mut kept = Array::<Quad>::new(comptime!(between.max(1) * registers));
+    let mut first_gradient = zeros(comptime!(first.held().rows * each));
+    let mut last_gradient = zeros(comptime!(last.held().rows * each));
+    let biases = comptime!(Held { start: tiling.biases(), rows: shape.depth + 1, kinds: 1 });
+    let mut bias_gradients = zeros(comptime!(biases.rows * each));
+    let mut losses = zeros(comptime!(tiling.channels.count().div_ceil(4)));
 
-    if comptime!(pass.sums()) {
-        for index in range_stepped(UNIT_POS as usize, parameter_count, threads) {
-            partial_sums[sums_start + index] = 0.0;
-        }
-        sync_storage();
-    }
-
-    for first in range_stepped(CUBE_POS * tiling.samples, batch, CUBE_COUNT * tiling.samples) {
-        let row = select(sample(tiling) < tiling.samples, first + sample(tiling), batch);
-        let mut adjoint = zeros(registers);
-        let seed = read(seeds, row, batch, shape.inputs, tiling);
-        // The first layer stays in f32, since rounding the coordinates would move the points.
-        if has_matrices {
-            tile::share::<f32>(&mut scratch, &seed, 1.0f32, tiling);
-        } else {
-            tile::share::<E>(&mut inputs, &seed, 1.0f32, tiling);
-        }
-
-        #[unroll]
-        for index in 0..comptime!(shape.depth + 1) {
-            let layer = comptime!(shape.layer(index));
-            let mut output = zeros(registers);
-            let mut change = zeros(registers);
+    for index in range_stepped(CUBE_POS, tiles, CUBE_COUNT) {
+        let window = Window { first: (earlier_tiles + index) * comptime!(tiling.samples()), batch };
+        let mut linear = bias(prepared, 0, 0usize, tiling);
+        let mut change =
+            if comptime!(pass.pushes()) { bias(prepared, 0, direction, tiling) } else { zeros(1usize) };
+        #[unroll(first.chunks() == 1)]
+        for chunk in 0..comptime!(first.chunks()) {
+            let (start, columns) =
+                (chunk * comptime!(4 * first.quads * quads), comptime!(first.size.min(4 * first.quads)));
             sync_cube();
-            multiply::<E>(
-                &mut output,
-                &inputs,
-                inputs_unit,
-                &mut scratch,
-                parameters,
-                prepared,
-                Factor::Weights,
-                index,
-                tiling,
-            );
-            tile::add_bias(&mut output, parameters, layer, tiling);
+            edges::share_seeds(&mut shared, seeds, window, chunk, tiling);
+            edges::widen(&mut linear, &shared, columns, prepared, start, tiling);
             if comptime!(pass.pushes()) {
-                multiply::<E>(
-                    &mut change,
-                    &inputs,
-                    inputs_unit,
-                    &mut scratch,
-                    operand,
-                    prepared,
-                    Factor::Direction,
-                    index,
-                    tiling,
-                );
-                tile::add_bias(&mut change, operand, layer, tiling);
-                if comptime!(index > 0) {
-                    multiply::<E>(
-                        &mut change,
-                        &carried,
-                        carried_unit,
-                        &mut scratch,
-                        parameters,
-                        prepared,
-                        Factor::Weights,
-                        index,
-                        tiling,
-                    );
-                }
-            }
-            sync_cube();
-
-            if comptime!(index < shape.depth) {
-                let this = comptime!(hidden(launch, index));
-                copy(&mut linear, &output, this.start, registers);
-                inputs_unit =
-                    share::<E>(&mut inputs, &mut scratch, &activate::forward(&linear, this), tiling);
-                if comptime!(pass.pushes()) {
-                    activate::push(&mut change, &linear, this);
-                    carried_unit = share::<E>(&mut carried, &mut scratch, &change, tiling);
-                }
-            } else if comptime!(pass == Pass::Forward) {
-                write(rows, &output, row, batch, 0usize, row_width, row_width, tiling);
-            } else if comptime!(pass == Pass::Push) {
-                write(rows, &change, row, batch, 0usize, row_width, row_width, tiling);
-            } else if comptime!(pass == Pass::SquaredLoss) {
-                let weights = read(weights, row, batch, shape.outputs, tiling);
-                let targets = read(operand, row, batch, shape.outputs, tiling);
-                #[unroll]
-                for at in 0..registers {
-                    let residual = output[at] - targets[at];
-                    losses[comptime!(at / SLOTS)] += weights[at] * residual * residual;
-                    adjoint[at] = 2.0 * weights[at] * residual;
-                }
-            } else if comptime!(pass == Pass::GaussNewton) {
-                let weights = read(weights, row, batch, shape.outputs, tiling);
-                #[unroll]
-                for at in 0..registers {
-                    adjoint[at] = 2.0 * weights[at] * change[at];
-                }
-            } else {
-                if comptime!(pass == Pass::Slopes) {
-                    write(rows, &output, row, batch, shape.inputs, shape.outputs, row_width, tiling);
-                }
-                copy(&mut adjoint, &read(operand, row, batch, shape.outputs, tiling), 0usize, registers);
+                edges::widen(&mut change, &shared, columns, prepared, start + direction, tiling);
             }
         }
+
+        for layer in 0..between {
+            if comptime!(pass.pulls()) {
+                tile::copy(&mut kept, layer * registers, &linear, 0, registers);
+            }
+            let input = activate::forward(&linear, hidden);
+            if comptime!(pass == Pass::Record) {
+                tile::write(rows, &input, window, 2 * layer + 1, tiling);
+            }
+            if comptime!(pass.pushes()) {
+                activate::push(&mut change, &linear, hidden);
+                let unit = share(&mut shared, &change, 0usize, tiling);
+                tile::copy(&mut change, 0, &bias(prepared, layer + 1, direction, tiling), 0, registers);
+                multiply(&mut change, &mut shared, unit, prepared, 2 * layer, 0usize, tiling);
+                let unit = share(&mut shared, &input, 0usize, tiling);
+                multiply(&mut change, &mut shared, unit, prepared, 2 * layer, direction, tiling);
+            }
+            let unit = share(&mut shared, &input, 0usize, tiling);
+            if records {
+                record::write(recorded, 2 * layer * tiles + index, tiles, &shared, unit, tiling);
+            }
+            tile::copy(&mut linear, 0, &bias(prepared, layer + 1, 0usize, tiling), 0, registers);
+            multiply(&mut linear, &mut shared, unit, prepared, 2 * layer, 0usize, tiling);
+        }
+
+        if comptime!(pass.pushes()) {
+            activate::push(&mut change, &linear, hidden);
+            tile::share(&mut shared, &change, 0usize, tiling);
+            sync_cube();
+            for at in range_stepped(UNIT_POS as usize, comptime!(all_rows * last.size.div_ceil(4)), threads) {
+                let (row, quad) = (at % all_rows, at / all_rows);
+                shared[narrow(row, quad, tiling)] =
+                    edges::dots(&shared, row, quad, prepared, 0usize, last, tiling);
+            }
+        }
+        let input = activate::forward(&linear, hidden);
+        if comptime!(pass == Pass::Record) {
+            tile::write(rows, &input, window, 2 * between + 1, tiling);
+        }
+        tile::share(&mut shared, &input, 0usize, tiling);
+        sync_cube();
+        outputs(&mut shared, &mut losses, prepared, operand, weights, rows, window, pass, tiling);
 
         if comptime!(pass.pulls()) {
-            #[unroll]
-            for step in 0..comptime!(shape.depth + 1) {
-                let index = comptime!(shape.depth - step);
-                let layer = comptime!(shape.layer(index));
-                // Recomputing the input costs one activation, and saves keeping it.
-                let input = if comptime!(index == 0) {
-                    read(seeds, row, batch, shape.inputs, tiling)
-                } else {
-                    activate::forward(&linear, comptime!(hidden(launch, index - 1)))
-                };
-                inputs_unit = share::<E>(&mut inputs, &mut scratch, &input, tiling);
-                carried_unit = share::<E>(&mut carried, &mut scratch, &adjoint, tiling);
-                sync_cube();
+            if comptime!(pass.sums()) {
+                #[unroll(last.chunks() == 1)]
+                for chunk in 0..comptime!(last.chunks()) {
+                    edges::add_gradient(&mut last_gradient, chunk, &shared, chunk * last.quads, last, tiling);
+                }
+                #[unroll]
+                for at in 0..comptime!(tiling.samples_each * each) {
+                    let quad = column(tiling) + comptime!(at % each);
+                    if quad < comptime!(last.size.div_ceil(4)) {
+                        let row = team(tiling) + comptime!(at / each * tiling.teams);
+                        bias_gradients[comptime!(shape.depth * each + at % each)] +=
+                            shared[narrow(row, quad, tiling)];
+                    }
+                }
+            }
+            let mut adjoint = zeros(registers);
+            edges::widen(&mut adjoint, &shared, last.size, prepared, comptime!(last.start * quads), tiling);
+            activate::pull(&mut adjoint, &linear, hidden);
 
-                if comptime!(pass == Pass::Record) {
-                    let middle = comptime!(layer.record_offset + layer.inputs);
-                    write(rows, &input, row, batch, layer.record_offset, layer.inputs, row_width, tiling);
-                    write(rows, &adjoint, row, batch, middle, layer.outputs, row_width, tiling);
+            for step in 0..between {
+                let layer = comptime!(between.saturating_sub(1)) - step;
+                if comptime!(pass.sums()) {
+                    add_bias_gradient(&mut bias_gradients, layer + 1, &adjoint, tiling);
+                } else if comptime!(pass == Pass::Record) {
+                    tile::write(rows, &adjoint, window, 2 * layer + 2, tiling);
+                }
+                tile::copy(&mut linear, 0, &kept, layer * registers, registers);
+                let unit = share(&mut shared, &adjoint, 0usize, tiling);
+                if records {
+                    record::write(recorded, (2 * layer + 1) * tiles + index, tiles, &shared, unit, tiling);
                 } else if comptime!(pass.sums()) {
-                    tile::add_bias_gradient::<E>(
-                        partial_sums,
-                        sums_start,
-                        &carried,
-                        carried_unit,
-                        layer,
-                        tiling,
-                    );
-                    if has_matrices {
-                        let units = (inputs_unit, carried_unit);
-                        matrix::add_gradient::<E>(
-                            partial_sums,
-                            sums_start,
-                            &inputs,
-                            &carried,
-                            units,
-                            &mut scratch,
-                            layer,
-                            tiling,
-                        );
-                    } else {
-                        tile::add_gradient::<E>(partial_sums, sums_start, &inputs, &carried, layer, tiling);
-                    }
+                    // Recomputing the input costs one activation, and saves keeping it.
+                    let second = comptime!(tiling.second());
+                    let inputs_unit = share(&mut shared, &activate::forward(&linear, hidden), second, tiling);
+                    let mut sums = Sums::new(comptime!(tiling.panel()));
+                    sums.add(&shared, second);
+                    let start =
+                        hidden_start + (CUBE_POS * between + layer) * comptime!(tiling.gradient_length());
+                    let target = Target { start, row: 0, column: 0, is_begun: index > CUBE_POS };
+                    sums.finish(partial_sums, target, inputs_unit * unit, &mut shared, second);
                 }
-                if comptime!(index > 0 || pass.reaches_seeds()) {
-                    let mut before = zeros(registers);
-                    multiply::<E>(
-                        &mut before,
-                        &carried,
-                        carried_unit,
-                        &mut scratch,
-                        parameters,
-                        prepared,
-                        Factor::Transposed,
-                        index,
-                        tiling,
-                    );
-                    if comptime!(index > 0) {
-                        activate::pull(&mut before, &linear, comptime!(hidden(launch, index - 1)));
-                        copy(&mut adjoint, &before, 0usize, registers);
-                    } else {
-                        write(rows, &before, row, batch, 0usize, shape.inputs, row_width, tiling);
+                tile::copy(&mut adjoint, 0, &zeros(registers), 0, registers);
+                multiply(&mut adjoint, &mut shared, unit, prepared, 2 * layer + 1, 0usize, tiling);
+                activate::pull(&mut adjoint, &linear, hidden);
+            }
+
+            if comptime!(pass == Pass::Record) {
+                tile::write(rows, &adjoint, window, 0, tiling);
+            } else {
+                tile::share(&mut shared, &adjoint, 0usize, tiling);
+            }
+            if comptime!(pass.sums()) {
+                add_bias_gradient(&mut bias_gradients, 0, &adjoint, tiling);
+                #[unroll(first.chunks() == 1)]
+                for chunk in 0..comptime!(first.chunks()) {
+                    if chunk > 0 {
+                        sync_cube();
                     }
+                    edges::share_seeds(&mut shared, seeds, window, chunk, tiling);
+                    edges::add_gradient(&mut first_gradient, chunk, &shared, 0, first, tiling);
                 }
+            }
+            if comptime!(row_width > 0) {
                 sync_cube();
+                for at in
+                    range_stepped(UNIT_POS as usize, comptime!(all_rows * first.size.div_ceil(4)), threads)
+                {
+                    let (row, quad) = (at % all_rows, at / all_rows);
+                    if window.holds(row, tiling) {
+                        let numbers = if comptime!(pass == Pass::Record) {
+                            gather(seeds, window.start(row, first.size, tiling), 4 * quad, first.size)
+                        } else {
+                            edges::dots(&shared, row, quad, prepared, 0usize, first, tiling)
+                        };
+                        scatter(rows, window.start(row, row_width, tiling), 4 * quad, first.size, numbers);
+                    }
+                }
             }
         }
     }
 
-    if comptime!(pass.sums() && has_matrices) {
-        add_losses::<f32>(partial_sums, sums_start + parameter_count, &losses, &mut scratch, tiling);
-    } else if comptime!(pass.sums()) {
-        add_losses::<E>(partial_sums, sums_start + parameter_count, &losses, &mut inputs, tiling);
-    }
-}
-
-/// Writes each channel's sum of the threads' losses, by way of an `f32` tile.
-#[cube]
-fn add_losses<F: Float>(
-    sums: &mut [f32],
-    start: usize,
-    losses: &Array<f32>,
-    tile: &mut Shared<[F]>,
-    #[comptime] tiling: Tiling,
-) {
-    let (channels, busy) = (comptime!(tiling.channels.count()), comptime!(tiling.samples * tiling.lanes));
-    if (UNIT_POS as usize) < busy {
-        #[unroll]
-        for channel in 0..channels {
-            tile[channel * busy + UNIT_POS as usize] = F::cast_from(losses[channel]);
+    if comptime!(pass.sums()) {
+        let (start, is_begun) = (CUBE_POS * comptime!(tiling.sums_length()), earlier_tiles > 0);
+        edges::fold(
+            partial_sums,
+            start,
+            is_begun,
+            &first_gradient,
+            &mut shared,
+            comptime!(first.held()),
+            tiling,
+        );
+        edges::fold(
+            partial_sums,
+            start,
+            is_begun,
+            &last_gradient,
+            &mut shared,
+            comptime!(last.held()),
+            tiling,
+        );
+        edges::fold(partial_sums, start, is_begun, &bias_gradients, &mut shared, biases, tiling);
+        if comptime!(pass == Pass::SquaredLoss) {
+            #[unroll]
+            for quad in 0..comptime!(tiling.channels.count().div_ceil(4)) {
+                let sum = workgroup_sum(losses[quad], &mut shared, threads);
+                if UNIT_POS == 0 {
+                    add_to(partial_sums, start + comptime!(tiling.edges_length() + quad), sum, is_begun);
+                }
+            }
         }
-    }
-    sync_cube();
-    for channel in range_stepped(UNIT_POS as usize, channels, tiling.threads) {
-        let mut loss = 0.0f32;
-        for thread in 0..busy {
-            loss += f32::cast_from(tile[channel * busy + thread]);
-        }
-        sums[start + channel] = loss;
-    }
-}
-
-/// Transposes every layer's weights, so that the reverse pass also reads them in order.
-#[cube(launch_unchecked)]
-pub(super) fn transpose_weights(parameters: &[f32], transposed: &mut [f32], #[comptime] shape: Architecture) {
-    #[unroll]
-    for index in 0..comptime!(shape.depth + 1) {
-        let layer = comptime!(shape.layer(index));
-        if ABSOLUTE_POS < comptime!(layer.inputs * layer.outputs) {
-            let output = ABSOLUTE_POS / layer.inputs;
-            let input = ABSOLUTE_POS % layer.inputs;
-            transposed[ABSOLUTE_POS + layer.offset] =
-                parameters[input * layer.outputs + output + layer.offset];
-        }
-    }
-}
-
-/// Adds the workgroups' sums, in order.
-#[cube(launch_unchecked)]
-pub(super) fn add_partial_sums(partial_sums: &[f32], sums: &mut [f32], length: usize, groups: usize) {
-    if ABSOLUTE_POS < length {
-        let mut sum = 0.0f32;
-        for group in 0..groups {
-            sum += partial_sums[group * length + ABSOLUTE_POS];
-        }
-        sums[ABSOLUTE_POS] = sum;
     }
 }

@@ -1,218 +1,175 @@
-//! Moving jets between registers, shared tiles and buffers, and the products on them.
+//! A thread's part of a jet: where it lies in the tile, and its products in `f32`.
 
 use cubecl::prelude::*;
 
-use super::plan::{SLOTS, Tiling};
-use crate::architecture::Layer;
+use super::plan::Tiling;
+use crate::{
+    cube::{Quad, scatter, splat},
+    fused::contract::Pass,
+};
 
-/// A thread's column in this slot.
+/// Neighbouring threads load neighbouring weights. With matrices they load none, and take neighbouring
+/// rows instead, which lie in different memory banks.
 #[cube]
-pub(super) fn column(slot: usize, #[comptime] tiling: Tiling) -> usize {
-    UNIT_POS as usize % tiling.lanes + slot * tiling.lanes
-}
-
-/// A thread's sample within the tile.
-#[cube]
-pub(super) fn sample(#[comptime] tiling: Tiling) -> usize {
-    UNIT_POS as usize / tiling.lanes
-}
-
-#[cube]
-pub(super) fn zeros(#[comptime] length: usize) -> Array<f32> {
-    let mut numbers = Array::<f32>::new(length);
-    #[unroll]
-    for index in 0..length {
-        numbers[index] = 0.0;
+pub(super) fn lane(#[comptime] tiling: Tiling) -> usize {
+    if comptime!(tiling.quads_each > 1) {
+        UNIT_POS as usize / tiling.teams
+    } else {
+        UNIT_POS as usize % tiling.lanes
     }
-    numbers
 }
 
-/// Reads a thread's part of a `[channels, batch, width]` buffer, and zeros beyond its edges.
 #[cube]
-pub(super) fn read(
-    buffer: &[f32],
-    row: usize,
-    batch: usize,
-    #[comptime] width: usize,
-    #[comptime] tiling: Tiling,
-) -> Array<f32> {
-    let mut jet = zeros(comptime!(tiling.registers()));
-    #[unroll]
-    for slot in 0..comptime!(width.div_ceil(tiling.lanes)) {
-        let column = column(slot, tiling);
-        if row < batch && column < width {
-            #[unroll]
-            for channel in 0..comptime!(tiling.channels.count()) {
-                jet[channel * SLOTS + slot] = buffer[(channel * batch + row) * width + column];
-            }
-        }
+pub(super) fn team(#[comptime] tiling: Tiling) -> usize {
+    if comptime!(tiling.quads_each > 1) {
+        UNIT_POS as usize % tiling.teams
+    } else {
+        UNIT_POS as usize / tiling.lanes
     }
-    jet
 }
 
-/// Writes a jet to columns `start..start + width` of a `[channels, batch, row_width]` buffer.
+/// The thread's first quad of a row.
 #[cube]
-#[allow(clippy::too_many_arguments)]
+pub(super) fn column(#[comptime] tiling: Tiling) -> usize {
+    lane(tiling) * tiling.quads_each
+}
+
+/// Where register `at` of the thread lies in a tile of `f32`.
+#[cube]
+pub(super) fn place(#[comptime] at: usize, #[comptime] tiling: Tiling) -> usize {
+    let stride = comptime!(tiling.stride());
+    team(tiling) * stride
+        + column(tiling)
+        + comptime!(at / tiling.quads_each * tiling.teams * stride + at % tiling.quads_each)
+}
+
+/// The samples of a tile within the batch.
+#[derive(CubeType, Clone, Copy)]
+#[expand(derive(Clone, Copy))]
+pub(super) struct Window {
+    pub first: usize,
+    pub batch: usize,
+}
+
+#[cube]
+impl Window {
+    /// Where a row of the tile starts in a `[channels, batch, width]` buffer.
+    pub fn start(self, row: usize, #[comptime] width: usize, #[comptime] tiling: Tiling) -> usize {
+        let samples = comptime!(tiling.samples());
+        (row / samples * self.batch + self.first + row % samples) * width
+    }
+
+    pub fn holds(self, row: usize, #[comptime] tiling: Tiling) -> bool {
+        self.first + row % comptime!(tiling.samples()) < self.batch
+    }
+}
+
+/// Copies `length` quads between a thread's arrays.
+#[cube]
+pub(super) fn copy(
+    to: &mut Array<Quad>,
+    to_start: usize,
+    from: &Array<Quad>,
+    from_start: usize,
+    #[comptime] length: usize,
+) {
+    #[unroll]
+    for at in 0..length {
+        to[to_start + at] = from[from_start + at];
+    }
+}
+
+/// Writes a hidden layer's jet to the rows of [`Pass::Record`], after the seeds and `index` others.
+#[cube]
 pub(super) fn write(
     buffer: &mut [f32],
-    jet: &Array<f32>,
-    row: usize,
-    batch: usize,
+    jet: &Array<Quad>,
+    window: Window,
+    index: usize,
+    #[comptime] tiling: Tiling,
+) {
+    let row_width = comptime!(Pass::Record.row_width(tiling.shape));
+    let start = index * tiling.shape.width + tiling.shape.inputs;
+    #[unroll]
+    for at in 0..comptime!(tiling.registers()) {
+        let row = team(tiling) + comptime!(at / tiling.quads_each * tiling.teams);
+        if window.holds(row, tiling) {
+            let first = 4 * (column(tiling) + comptime!(at % tiling.quads_each));
+            scatter(buffer, window.start(row, row_width, tiling) + start, first, tiling.shape.width, jet[at]);
+        }
+    }
+}
+
+/// Puts a jet in the tile at `start`, once all threads are done with what was there.
+#[cube]
+pub(super) fn share(
+    shared: &mut Shared<[Quad]>,
+    jet: &Array<Quad>,
     #[comptime] start: usize,
-    #[comptime] width: usize,
-    #[comptime] row_width: usize,
     #[comptime] tiling: Tiling,
 ) {
+    sync_cube();
     #[unroll]
-    for slot in 0..comptime!(width.div_ceil(tiling.lanes)) {
-        let column = column(slot, tiling);
-        if row < batch && column < width {
-            #[unroll]
-            for channel in 0..comptime!(tiling.channels.count()) {
-                buffer[(channel * batch + row) * row_width + start + column] = jet[channel * SLOTS + slot];
-            }
-        }
+    for at in 0..comptime!(tiling.registers()) {
+        shared[place(at, tiling) + start] = jet[at];
     }
 }
 
-/// Puts a thread's part of a jet, times `factor`, in a shared tile.
+/// Adds the prepared row at `start` to a jet's values.
 #[cube]
-pub(super) fn share<E: Float>(
-    tile: &mut Shared<[E]>,
-    jet: &Array<f32>,
-    factor: f32,
-    #[comptime] tiling: Tiling,
-) {
-    if sample(tiling) < tiling.samples {
-        #[unroll]
-        for channel in 0..comptime!(tiling.channels.count()) {
-            let start = (channel * tiling.samples + sample(tiling)) * tiling.stride;
-            #[unroll]
-            for slot in 0..SLOTS {
-                tile[start + column(slot, tiling)] = E::cast_from(jet[channel * SLOTS + slot] * factor);
-            }
-        }
-    }
-}
-
-/// Where a thread's columns start in a layer's matrix. Slots past its edge repeat its last column.
-#[cube]
-fn column_starts(#[comptime] layer: Layer, #[comptime] tiling: Tiling) -> Array<usize> {
-    let slots = comptime!(layer.outputs.div_ceil(tiling.lanes));
-    let mut starts = Array::<usize>::new(slots);
+pub(super) fn add_bias(jet: &mut Array<Quad>, prepared: &[Quad], start: usize, #[comptime] tiling: Tiling) {
     #[unroll]
-    for slot in 0..slots {
-        starts[slot] = column(slot, tiling).min(comptime!(layer.outputs - 1)) + layer.offset;
-    }
-    starts
-}
-
-#[cube]
-pub(super) fn add_bias(
-    jet: &mut Array<f32>,
-    matrices: &[f32],
-    #[comptime] layer: Layer,
-    #[comptime] tiling: Tiling,
-) {
-    let starts = column_starts(layer, tiling);
-    #[unroll]
-    for slot in 0..comptime!(layer.outputs.div_ceil(tiling.lanes)) {
-        jet[slot] += matrices[starts[slot] + layer.inputs * layer.outputs];
+    for at in 0..comptime!(tiling.samples_each * tiling.quads_each) {
+        jet[at] += prepared[start + column(tiling) + comptime!(at % tiling.quads_each)];
     }
 }
 
-/// Adds `tile` times a layer's weights to `jet`. Nothing reads the slots past the layer's edge.
-#[cube]
-pub(super) fn multiply<E: Float, W: Float>(
-    jet: &mut Array<f32>,
-    tile: &Shared<[E]>,
-    matrices: &[W],
-    #[comptime] layer: Layer,
-    #[comptime] tiling: Tiling,
-) {
-    let slots = comptime!(layer.outputs.div_ceil(tiling.lanes));
-    let starts = column_starts(layer, tiling);
-    let first_row = sample(tiling).min(comptime!(tiling.samples - 1)) * tiling.stride;
-    for input in 0..layer.inputs {
-        let mut weights = Array::<f32>::new(slots);
-        #[unroll]
-        for slot in 0..slots {
-            weights[slot] = f32::cast_from(matrices[starts[slot] + input * layer.outputs]);
-        }
-        #[unroll]
-        for channel in 0..comptime!(tiling.channels.count()) {
-            let factor = f32::cast_from(tile[first_row + input + channel * tiling.samples * tiling.stride]);
-            #[unroll]
-            for slot in 0..slots {
-                jet[channel * SLOTS + slot] += factor * weights[slot];
-            }
-        }
-    }
+/// Rows of `f32` in shared memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Rows {
+    pub start: usize,
+    pub stride: usize,
+    pub columns: usize,
 }
 
-/// Adds `inputs`ᵀ·`adjoints` to the workgroup's sums, which start at `start`.
-///
-/// A thread takes `SLOTS` × `SLOTS` entries, the same ones for every tile, so none is shared.
+/// Adds `rows` times the prepared rows from `start` to a jet.
 #[cube]
-pub(super) fn add_gradient<E: Float>(
-    sums: &mut [f32],
+pub(super) fn multiply(
+    jet: &mut Array<Quad>,
+    shared: &Shared<[Quad]>,
+    #[comptime] rows: Rows,
+    prepared: &[Quad],
     start: usize,
-    inputs: &Shared<[E]>,
-    adjoints: &Shared<[E]>,
-    #[comptime] layer: Layer,
     #[comptime] tiling: Tiling,
 ) {
-    let across = comptime!(layer.outputs.div_ceil(SLOTS));
-    let down = comptime!(layer.inputs.div_ceil(SLOTS));
-    let threads = comptime!(tiling.threads);
-    for block in range_stepped(UNIT_POS as usize, comptime!(across * down), threads) {
-        let first_input = block / across * SLOTS;
-        let first_output = block % across;
-        let mut products = zeros(comptime!(SLOTS * SLOTS));
-        for row in 0..comptime!(tiling.rows()) {
-            let mut right = Array::<f32>::new(SLOTS);
+    let (quads, each) = (comptime!(tiling.quads()), comptime!(tiling.quads_each));
+    let (left, right) = (team(tiling) * rows.stride + rows.start, start + column(tiling));
+    let (steps, used) = (comptime!(rows.columns.div_ceil(4)), comptime!(rows.columns.min(4)));
+    let together = comptime!(divisor(steps, tiling.unroll));
+    for outer in 0..comptime!(steps / together) {
+        #[unroll]
+        for inner in 0..together {
+            let step = outer * together + inner;
+            let mut weights = Array::<Quad>::new(comptime!(used * each));
             #[unroll]
-            for j in 0..SLOTS {
-                right[j] = f32::cast_from(adjoints[row * tiling.stride + first_output + j * across]);
+            for at in 0..comptime!(used * each) {
+                weights[at] =
+                    prepared[right + step * comptime!(4 * quads) + comptime!(at / each * quads + at % each)];
             }
             #[unroll]
-            for i in 0..SLOTS {
-                let left = f32::cast_from(inputs[row * tiling.stride + first_input + i]);
+            for row in 0..comptime!(tiling.rows_each()) {
+                let factors = shared[left + step + comptime!(row * tiling.teams * rows.stride)];
                 #[unroll]
-                for j in 0..SLOTS {
-                    products[i * SLOTS + j] += left * right[j];
-                }
-            }
-        }
-        #[unroll]
-        for i in 0..SLOTS {
-            #[unroll]
-            for j in 0..SLOTS {
-                let input = first_input + i;
-                let output = first_output + j * across;
-                if input < layer.inputs && output < layer.outputs {
-                    sums[start + layer.offset + input * layer.outputs + output] += products[i * SLOTS + j];
+                for at in 0..comptime!(used * each) {
+                    jet[comptime!(row * each + at % each)] +=
+                        splat(factors.extract(comptime!(at / each))) * weights[at];
                 }
             }
         }
     }
 }
 
-/// Adds the value channel of `adjoints`, which is in this `unit`, to the bias's sums.
-#[cube]
-pub(super) fn add_bias_gradient<E: Float>(
-    sums: &mut [f32],
-    start: usize,
-    adjoints: &Shared<[E]>,
-    unit: f32,
-    #[comptime] layer: Layer,
-    #[comptime] tiling: Tiling,
-) {
-    for output in range_stepped(UNIT_POS as usize, layer.outputs, tiling.threads) {
-        let mut bias = 0.0f32;
-        for sample in 0..tiling.samples {
-            bias += f32::cast_from(adjoints[sample * tiling.stride + output]);
-        }
-        sums[start + layer.offset + layer.inputs * layer.outputs + output] += bias * unit;
-    }
+/// The greatest divisor of `number` up to `most`.
+pub(super) fn divisor(number: usize, most: usize) -> usize {
+    (1..=most).rfind(|&divisor| number.is_multiple_of(divisor)).unwrap_or(1)
 }

@@ -17,7 +17,7 @@ PACKAGES = {"jax": ["jax", "optax"], "torch": ["torch"]}
 # How the names of each of our variants' peers end.
 RIVALS = {
     "msino f32": " f32",
-    "msino portable f32": " f32",
+    "msino split f32": " f32",
     "msino mixed": " tf32",
     "msino layers f32": "autograd f32",
 }

@@ -77,8 +77,8 @@ pub(crate) struct Launch {
     pub channels: Channels,
     pub pass: Pass,
     pub precision: Precision,
-    /// Whether a GPU uses its cooperative matrices, if the caller has chosen.
-    pub matrices: Option<bool>,
+    /// Whether sums in `f32` use a GPU's cooperative matrices, with each operand as two `f16`.
+    pub splits: bool,
     /// The limit on a buffer that the launch makes for itself.
     pub most_bytes: usize,
 }

@@ -24,11 +24,11 @@ use contract::{Launch, Pass};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {
-    /// The accuracy of `f32`. A GPU's cooperative matrices (tensor cores) get each operand as two `f16`.
+    /// The accuracy of `f32`.
     #[default]
     F32,
-    /// `f16` operands and `f32` sums, on a GPU with cooperative matrices (tensor cores), and `f32`
-    /// elsewhere. Results are good to about 10⁻³.
+    /// `f16` operands and `f32` sums, on a Vulkan GPU with cooperative matrices (tensor cores), and
+    /// `f32` elsewhere. Results are good to about 10⁻³.
     Mixed,
 }
 
@@ -71,14 +71,14 @@ impl LaunchLimits {
 pub struct FusedPasses {
     architecture: Architecture,
     precision: Precision,
-    matrices: Option<bool>,
+    splits: bool,
     limits: Option<LaunchLimits>,
 }
 
 impl FusedPasses {
     /// The passes of a network of this shape.
     pub fn new(architecture: Architecture) -> Self {
-        Self { architecture, precision: Precision::F32, matrices: None, limits: None }
+        Self { architecture, precision: Precision::F32, splits: false, limits: None }
     }
 
     /// The same passes in another precision.
@@ -86,10 +86,10 @@ impl FusedPasses {
         Self { precision, ..self }
     }
 
-    /// Says whether a GPU that has cooperative matrices uses them, or the kernel that any GPU can run. By
-    /// default they serve mixed precision, and gradients in `f32` on a card with one size of subgroup.
-    pub fn with_matrices(self, are_used: bool) -> Self {
-        Self { matrices: Some(are_used), ..self }
+    /// Takes parameter gradients in `f32` on a Vulkan GPU's cooperative matrices, if it has them, with each
+    /// operand split into two `f16`. `msino bench` shows whether that is faster on a card, and as exact.
+    pub fn with_split_operands(self) -> Self {
+        Self { splits: true, ..self }
     }
 
     /// Replaces the limits on a launch, which by default suit the GPU, and are none on the CPU.
@@ -146,8 +146,8 @@ impl FusedPasses {
     }
 
     fn describe(&self, pass: Pass, channels: Channels, most_bytes: usize) -> Launch {
-        let Self { architecture, precision, matrices, .. } = *self;
-        Launch { architecture, channels, pass, precision, matrices, most_bytes }
+        let Self { architecture, precision, splits, .. } = *self;
+        Launch { architecture, channels, pass, precision, splits, most_bytes }
     }
 
     /// Runs a kernel and returns its `sums` and `rows`, or `None` where there is no kernel.

@@ -169,7 +169,7 @@ impl Case {
             if is_hardware(&device) {
                 self.check_against_differences(&self.check_against(
                     &reference,
-                    &fused.with_matrices(false),
+                    &fused.with_split_operands(),
                     &device,
                 ));
             }
@@ -281,14 +281,14 @@ fn a_layer_of_several_panels_with_many_inputs_and_a_record_that_is_made_in_turns
     let in_turns =
         FusedPasses::new(case.shape).with_limits(LaunchLimits { bytes: 1_500_000, work: usize::MAX });
     for device in devices() {
-        case.check_against(&case.reference(), &in_turns.with_matrices(true), &device);
+        case.check_against(&case.reference(), &in_turns.with_split_operands(), &device);
     }
 }
 
 #[test]
 fn cooperative_matrices_keep_full_precision_at_any_scale() {
     let mut case = Case::new([3, 17, 3, 1], Activation::Sine, Channels::all(2), 61);
-    let split = FusedPasses::new(case.shape).with_matrices(true);
+    let split = FusedPasses::new(case.shape).with_split_operands();
     for scale in [1.0, 1e12] {
         case.rescale(scale);
         for device in devices() {
@@ -313,7 +313,7 @@ fn every_size_of_tile_agrees_with_tensor_operations() {
         for device in devices().into_iter().filter(|device| *device == Device::flex() || is_hardware(device))
         {
             case.check_against(&reference, &fused, &device);
-            case.check_against(&reference, &fused.with_matrices(false), &device);
+            case.check_against(&reference, &fused.with_split_operands(), &device);
         }
     }
 }

@@ -77,8 +77,8 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<()> {
         if arguments.layers {
             variants = vec![("msino layers f32", None)];
         } else if mixed.precision(batch.seeds.channels(), device) == Precision::Mixed {
-            let portable = FusedPasses::new(batch.shape).with_matrices(false);
-            variants.extend([("msino mixed", Some(mixed)), ("msino portable f32", Some(portable))]);
+            let split = FusedPasses::new(batch.shape).with_split_operands();
+            variants.extend([("msino mixed", Some(mixed)), ("msino split f32", Some(split))]);
         }
         for (peer, passes) in variants {
             let mut step = passes

@@ -133,10 +133,7 @@ impl Tiling {
                 .or_else(|| largest(matrices, true))
         };
         // A tile has one unit, so an outlier costs the other samples digits: that matters only outside a sum.
-        // Where the subgroups' size is open, some of them may idle.
-        let suit_f32 =
-            launch.pass.sums() && !is_software(client) && hardware.plane_size_min == hardware.plane_size_max;
-        let are_wanted = launch.matrices.unwrap_or(launch.precision == Precision::Mixed || suit_f32);
+        let are_wanted = launch.precision == Precision::Mixed || (launch.splits && launch.pass.sums());
         let matrices = Matrices::of(client, launch.precision).filter(|_| are_wanted);
         matrices.and_then(|matrices| best(Some(matrices))).or_else(|| best(None)).filter(|_| shape.depth > 0)
     }

@@ -7,7 +7,7 @@ use std::{
 
 use bytemuck::{Pod, Zeroable};
 
-use super::product::{Matrix, Product};
+use super::product::{Addend, Matrix, Product};
 
 /// Numbers in a cache line, which is also the widest vector.
 const LINE: usize = 16;
@@ -92,10 +92,10 @@ impl Buffer {
         Matrix { numbers: self, rows, columns: self.columns, row_stride: self.stride, column_stride: 1 }
     }
 
-    /// Sets this matrix to `left·right`, or adds that to it.
-    pub fn product(&mut self, left: Matrix, right: &Buffer, accumulate: bool) {
+    /// Sets this matrix to `left·right + addend`.
+    pub fn product(&mut self, left: Matrix, right: &Buffer, addend: Addend) {
         debug_assert_eq!(self.columns, right.columns);
-        Product { left, right, columns: self.columns, stride: self.stride, result: self, accumulate }.run();
+        Product { left, right, columns: self.columns, stride: self.stride, result: self, addend }.run();
     }
 }
 

@@ -27,7 +27,17 @@ impl Matrix<'_> {
     }
 }
 
-/// `result = left·right`, or `result += left·right`.
+/// What a product is added to.
+#[derive(Clone, Copy)]
+pub(super) enum Addend {
+    Nothing,
+    /// What the result held before.
+    Result,
+    /// In this many rows, the row of `right` after those that are multiplied.
+    Bias(usize),
+}
+
+/// `result = left·right + addend`.
 ///
 /// `right` and `result` are row-major, with rows `stride` apart. Their first `columns` columns take
 /// part, rounded up to whole vectors.
@@ -37,7 +47,7 @@ pub(super) struct Product<'a> {
     pub result: &'a mut [f32],
     pub columns: usize,
     pub stride: usize,
-    pub accumulate: bool,
+    pub addend: Addend,
 }
 
 impl Product<'_> {
@@ -94,15 +104,20 @@ impl Product<'_> {
                 left = left.wrapping_add(column_stride);
                 right = right.wrapping_add(self.stride);
             }
-            for (index, sums) in sums.into_iter().enumerate() {
+            for (index, mut sums) in sums.into_iter().enumerate() {
                 let result = self.result.as_mut_ptr().add((row + index) * self.stride + column);
-                for (vector, mut sum) in sums.into_iter().enumerate() {
-                    let result = result.cast::<S::f32s>().add(vector);
-                    if self.accumulate {
-                        sum = simd.add_f32s(sum, result.read_unaligned());
+                let addend = match self.addend {
+                    Addend::Result => Some(result.cast_const()),
+                    Addend::Bias(rows) if row + index < rows => Some(right),
+                    _ => None,
+                };
+                if let Some(addend) = addend {
+                    let terms = addend.cast::<[S::f32s; VECTORS]>().read_unaligned();
+                    for (sum, term) in sums.iter_mut().zip(terms) {
+                        *sum = simd.add_f32s(*sum, term);
                     }
-                    result.write_unaligned(sum);
                 }
+                result.cast::<[S::f32s; VECTORS]>().write_unaligned(sums);
             }
         }
         ROWS
@@ -120,7 +135,8 @@ impl WithSimd for Product<'_> {
         assert!(
             (left.rows - 1) * left.row_stride + (left.columns - 1) * left.column_stride < left.numbers.len()
         );
-        assert!((left.columns - 1) * self.stride + columns <= self.right.len());
+        let right_rows = left.columns + usize::from(matches!(self.addend, Addend::Bias(_)));
+        assert!((right_rows - 1) * self.stride + columns <= self.right.len());
         assert!((left.rows - 1) * self.stride + columns <= self.result.len());
 
         let mut column = 0;

@@ -7,7 +7,12 @@ use std::ops::Range;
 
 use pulp::{Simd, WithSimd};
 
-use super::{Job, Sums, activate::Hidden, buffer::Buffer, product::Matrix};
+use super::{
+    Job, Sums,
+    activate::Hidden,
+    buffer::Buffer,
+    product::{Addend, Matrix},
+};
 use crate::fused::contract::Pass;
 
 /// Runs a job on a range of samples.
@@ -95,16 +100,14 @@ impl<'a> Worker<'a> {
             let input = self.inputs[index].top(rows);
             let last = index == shape.depth;
             let linear = if last { &mut self.output } else { &mut self.hidden[index].linear };
-            linear.product(input, &layer.matrix, false);
-            add_bias(linear, layer.matrix.row(input.columns), samples);
+            linear.product(input, &layer.matrix, Addend::Bias(samples));
 
             let [previous, next] = &mut self.carried;
             if let Some(direction) = &layer.direction {
                 let change = if last { &mut self.output_change } else { &mut *next };
-                change.product(input, direction, false);
-                add_bias(change, direction.row(input.columns), samples);
+                change.product(input, direction, Addend::Bias(samples));
                 if index > 0 {
-                    change.product(previous.top(rows), &layer.matrix, true);
+                    change.product(previous.top(rows), &layer.matrix, Addend::Result);
                 }
             }
             if !last {
@@ -159,15 +162,21 @@ impl<'a> Worker<'a> {
             if job.launch.pass == Pass::Moments {
                 let [left, right] = weigh_rows(input, adjoint, rows, samples);
                 add_products(&mut self.sums.matrices[2 * index], input.top(rows), &left, samples);
-                self.sums.matrices[2 * index + 1].product(adjoint.top(rows).transposed(), &right, true);
+                self.sums.matrices[2 * index + 1].product(
+                    adjoint.top(rows).transposed(),
+                    &right,
+                    Addend::Result,
+                );
             } else if let Some(gradient) = self.sums.matrices.get_mut(index) {
                 add_products(gradient, input.top(rows), adjoint, samples);
             }
             match (&layer.transposed, index) {
                 (None, _) => {}
-                (Some(transposed), 0) => self.seed_adjoints.product(adjoint.top(rows), transposed, false),
+                (Some(transposed), 0) => {
+                    self.seed_adjoints.product(adjoint.top(rows), transposed, Addend::Nothing)
+                }
                 (Some(transposed), _) => {
-                    next.product(adjoint.top(rows), transposed, false);
+                    next.product(adjoint.top(rows), transposed, Addend::Nothing);
                     self.hidden[index - 1].pull(next);
                     std::mem::swap(current, next);
                 }
@@ -184,7 +193,7 @@ pub(super) fn add(sums: &mut [f32], terms: &[f32]) {
 /// Adds [`input`, 1]ᵀ·`right` to `sums`, where the bias's constant is 1 in the value channel alone.
 #[inline(always)]
 fn add_products(sums: &mut Buffer, input: Matrix, right: &Buffer, samples: usize) {
-    sums.product(input.transposed(), right, true);
+    sums.product(input.transposed(), right, Addend::Result);
     let bias = sums.row_mut(input.columns);
     for sample in 0..samples {
         add(bias, right.row(sample));
@@ -204,14 +213,6 @@ fn weigh_rows(input: &Buffer, adjoint: &Buffer, rows: usize, samples: usize) -> 
         right.row_mut(row).iter_mut().zip(adjoint.row(row)).for_each(|(to, from)| *to = from * input_square);
     }
     [left, right]
-}
-
-/// Adds the bias to the value channel.
-#[inline(always)]
-fn add_bias(jet: &mut Buffer, bias: &[f32], samples: usize) {
-    for sample in 0..samples {
-        add(jet.row_mut(sample), bias);
-    }
 }
 
 impl WithSimd for Worker<'_> {

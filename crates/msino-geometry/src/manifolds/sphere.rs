@@ -31,16 +31,12 @@ impl Sphere {
         self.radius.0
     }
 
-    /// Writes the frame at `point`: n rows of n + 1 numbers, each an axis after [`reflect`].
+    /// Writes the frame at `point`: n rows of n + 1 numbers.
     pub(crate) fn write_frame(point: &[f64], frame: &mut [f64]) {
-        let last = point.len() - 1;
-        let (pole, mirrored) = (point[last], if point[last] < 0.0 { 1.0 } else { -1.0 });
+        frame.fill(0.0);
         for (axis, row) in frame.chunks_exact_mut(point.len()).enumerate() {
-            let weight = point[axis] / (1.0 + pole.abs());
-            for (column, (number, coordinate)) in row[..last].iter_mut().zip(point).enumerate() {
-                *number = f64::from(column == axis) - weight * coordinate;
-            }
-            row[last] = mirrored * point[axis];
+            row[axis] = 1.0;
+            reflect(point, row);
         }
     }
 }

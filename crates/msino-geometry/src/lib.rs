@@ -8,6 +8,7 @@ mod embedding;
 mod encodings;
 mod frame;
 mod manifolds;
+mod memory;
 mod neighbours;
 mod sparse;
 mod spectrum;
@@ -23,6 +24,8 @@ pub use manifolds::{
     CurvatureBounds, Euclidean, Hyperbolic, KnownEigenfunction, Manifold, ManifoldError, Product, Property,
     PropertyViolation, Se3, So3, Sphere, Torus, check_manifold,
 };
+#[doc(hidden)]
+pub use memory::prefer_huge_pages;
 pub use neighbours::{NeighbourTree, balance_blocks, distinct_rows, spread_rows};
 pub use sparse::SparseMatrix;
 pub use spectrum::Eigenpairs;

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::ManifoldError;
 use super::parameters::check_length;
+use crate::prefer_huge_pages;
 
 /// The fewest rows that are worth a task of their own.
 const ROWS_PER_TASK: usize = 1024;
@@ -35,25 +36,9 @@ pub(super) fn map_blocks<T: Sync, const WIDTH: usize>(
     block: impl Fn(&[T], &mut [[f64; WIDTH]]) + Sync,
 ) -> Vec<[f64; WIDTH]> {
     let mut results = vec![[0.0; WIDTH]; rows.len()];
-    prefer_huge_pages(results.as_flattened_mut());
+    prefer_huge_pages(&mut results);
     rows.par_chunks(ROWS_PER_TASK)
         .zip(results.par_chunks_mut(ROWS_PER_TASK))
         .for_each(|(rows, results)| block(rows, results));
     results
 }
-
-/// Faulting in a large result 4 KiB at a time takes longer than computing it.
-#[cfg(target_os = "linux")]
-fn prefer_huge_pages(numbers: &mut [f64]) {
-    const PER_HUGE_PAGE: usize = (2 << 20) / size_of::<f64>();
-    let skipped = numbers.as_ptr().align_offset(2 << 20).min(numbers.len());
-    let (pages, _) = numbers[skipped..].as_chunks_mut::<PER_HUGE_PAGE>();
-    if !pages.is_empty() {
-        // SAFETY: the range is whole pages inside a slice that is borrowed here, and this advice
-        // changes neither their contents nor their mapping. If it is refused, nothing changes.
-        unsafe { libc::madvise(pages.as_mut_ptr().cast(), size_of_val(pages), libc::MADV_HUGEPAGE) };
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn prefer_huge_pages(_numbers: &mut [f64]) {}

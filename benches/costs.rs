@@ -80,8 +80,10 @@ fn optimizer() -> Outcome {
         });
         let (mut adam, mut metric) =
             (Adam::new(start.clone(), 1e-4), MetricDescent::new(start, Batching::Full, 0));
-        let ten = |optimizer: &mut dyn Optimizer| (0..10).for_each(|_| optimizer.step(&whole, &sample, 1.0));
-        let [plain, capped] = time(5, [&mut || ten(&mut adam), &mut || ten(&mut metric)]);
+        let sample = if sampled.is_some() { &sample } else { &whole };
+        let ten = |optimizer: &mut dyn Optimizer| (0..10).for_each(|_| optimizer.step(&whole, sample, 1.0));
+        let [plain, capped] =
+            time(((1 << 16) / batch).max(9), [&mut || ten(&mut adam), &mut || ten(&mut metric)]);
         let case = format!("{}-{width}×{depth}-1, batch {batch}", shape.inputs);
         println!(
             "{}",
@@ -105,7 +107,7 @@ fn laplacian() -> Outcome {
         shares_batch: true,
     });
     let [without, with] =
-        time(5, [&mut || drop(plain.gradient(&parameters)), &mut || drop(smooth.gradient(&parameters))]);
+        time(25, [&mut || drop(plain.gradient(&parameters)), &mut || drop(smooth.gradient(&parameters))]);
     println!(
         "{}",
         json!({ "group": "laplacian", "case": format!("{vertices} vertices"), "ms": with, "base_ms": without })
@@ -150,7 +152,7 @@ fn predict() -> Outcome {
             ..Settings::default()
         };
         let field = msino::fit(&samples, &settings)?.field;
-        let [ms] = time(3, [&mut || drop(black_box(field.predict(&queries, Derivatives::GRADIENT)))]);
+        let [ms] = time(7, [&mut || drop(black_box(field.predict(&queries, Derivatives::GRADIENT)))]);
         println!("{}", json!({ "group": "predict", "case": workload, "ms": ms }));
     }
     Ok(())

@@ -18,6 +18,7 @@ use crate::{
     fused::{
         self,
         contract::{Inputs, Launch, Rule},
+        cpu::Sharing,
     },
     kronecker::{self, Block},
     sparse,
@@ -99,7 +100,8 @@ impl KernelOps for Flex {
         let (sums_shape, rows_shape) = launch.output_shapes(seeds.shape()[1]);
         let inputs = [parameters, seeds, operand, weights].map(|tensor| tensor.to_contiguous());
         let [parameters, seeds, operand, weights] = inputs.each_ref().map(numbers);
-        let (sums, rows) = fused::cpu::run(launch, Inputs { parameters, seeds, operand, weights });
+        let (sums, rows) =
+            fused::cpu::run(launch, Inputs { parameters, seeds, operand, weights }, Sharing::None);
         (
             FlexTensor::from_data(TensorData::new(sums, sums_shape)),
             FlexTensor::from_data(TensorData::new(rows, rows_shape)),

@@ -28,6 +28,15 @@ pub trait Objective {
     /// The Gauss-Newton matrix G times `direction`.
     fn gauss_newton(&self, parameters: &Tensor<1>, direction: &Tensor<1>) -> Tensor<1>;
 
+    /// The [gradient](Self::gradient) and the [product](Self::gauss_newton), which can share a forward pass.
+    fn gradient_and_gauss_newton(
+        &self,
+        parameters: &Tensor<1>,
+        direction: &Tensor<1>,
+    ) -> ((Tensor<1>, Tensor<1>), Tensor<1>) {
+        (self.gradient(parameters), self.gauss_newton(parameters, direction))
+    }
+
     /// The Hessian H times `direction`.
     fn hessian(&self, parameters: &Tensor<1>, direction: &Tensor<1>) -> Tensor<1>;
 
@@ -126,7 +135,7 @@ pub struct SparseTerm {
     /// `[rows, outputs]`.
     pub weights: Tensor<2>,
     /// Whether the seeds have values alone, and begin with the samples of the objective's own batch.
-    /// Those are then pulled once, for both terms.
+    /// Those then go through the network once, for both terms.
     pub shares_batch: bool,
 }
 
@@ -178,26 +187,39 @@ impl<P: Passes> Objective for SobolevObjective<P> {
     }
 
     fn gradient(&self, parameters: &Tensor<1>) -> (Tensor<1>, Tensor<1>) {
-        let (mut labels, mut value_loss) = (self.labels.clone(), None);
-        let (mut losses, mut pulled) = (Vec::new(), Vec::new());
-        for term in &self.sparse_terms {
-            let output = self.passes.forward(parameters, &term.seeds).stack();
-            let residuals = term.combine(output.clone()) - term.targets.clone();
-            let (mut seeds, mut adjoints) = (term.seeds.clone(), term.adjoints(residuals.clone()));
-            losses.push(term.loss(residuals));
-            if term.shares_batch {
-                let (batch, samples) = (labels.targets.dims()[1], adjoints.dims()[1]);
-                let loss = labels.absorb(output.narrow(1, 0, batch), adjoints.clone().narrow(1, 0, batch));
-                value_loss.get_or_insert(loss);
-                if batch == samples {
-                    continue;
+        let (mut losses, mut pulled, mut value_loss) = (Vec::new(), Vec::new(), None);
+        // Takes the sparse terms, given the outputs of the first that shares the batch, and returns the labels.
+        let mut take_sparse_terms = |mut shared: Option<Tensor<3>>| {
+            let mut labels = self.labels.clone();
+            for term in &self.sparse_terms {
+                let output = (shared.take_if(|_| term.shares_batch))
+                    .unwrap_or_else(|| self.passes.forward(parameters, &term.seeds).stack());
+                let residuals = term.combine(output.clone()) - term.targets.clone();
+                let (mut seeds, mut adjoints) = (term.seeds.clone(), term.adjoints(residuals.clone()));
+                losses.push(term.loss(residuals));
+                if term.shares_batch {
+                    let (batch, samples) = (labels.targets.dims()[1], adjoints.dims()[1]);
+                    let loss =
+                        labels.absorb(output.narrow(1, 0, batch), adjoints.clone().narrow(1, 0, batch));
+                    value_loss.get_or_insert(loss);
+                    if batch == samples {
+                        continue;
+                    }
+                    let others = |stack: Tensor<3>| stack.narrow(1, batch, samples - batch);
+                    (seeds, adjoints) = (seeds.map(others), others(adjoints));
                 }
-                let others = |stack: Tensor<3>| stack.narrow(1, batch, samples - batch);
-                (seeds, adjoints) = (seeds.map(others), others(adjoints));
+                pulled.push(self.passes.pull(parameters, &seeds, adjoints));
             }
-            pulled.push(self.passes.pull(parameters, &seeds, adjoints));
-        }
-        let (terms, gradient) = self.passes.squared_loss(parameters, &self.seeds, &labels);
+            labels
+        };
+        let (terms, gradient) = match self.sparse_terms.iter().find(|term| term.shares_batch) {
+            Some(term) => {
+                self.passes.squared_loss_after(parameters, &self.seeds, &term.seeds, &mut |output| {
+                    take_sparse_terms(Some(output))
+                })
+            }
+            None => self.passes.squared_loss(parameters, &self.seeds, &take_sparse_terms(None)),
+        };
         let terms = value_loss.into_iter().fold(terms, |terms, loss| terms.slice_assign(0..1, loss));
         let terms = losses.into_iter().fold(terms, |terms, loss| Tensor::cat(vec![terms, loss], 0));
         (terms, pulled.into_iter().fold(gradient, Tensor::add))
@@ -209,6 +231,19 @@ impl<P: Passes> Objective for SobolevObjective<P> {
             let pushed = term.combine(self.passes.push(parameters, &term.seeds, direction));
             product + self.passes.pull(parameters, &term.seeds, term.adjoints(pushed))
         })
+    }
+
+    fn gradient_and_gauss_newton(
+        &self,
+        parameters: &Tensor<1>,
+        direction: &Tensor<1>,
+    ) -> ((Tensor<1>, Tensor<1>), Tensor<1>) {
+        match self.sparse_terms.is_empty() {
+            true => {
+                self.passes.squared_loss_and_gauss_newton(parameters, &self.seeds, &self.labels, direction)
+            }
+            false => (self.gradient(parameters), self.gauss_newton(parameters, direction)),
+        }
     }
 
     /// H·v is G·v plus the change of Jᵀ along v, applied to the loss's adjoints. That change is a

@@ -64,4 +64,32 @@ pub trait Passes {
         let pushed = self.push(parameters, seeds, direction);
         self.pull(parameters, seeds, pushed * weights.clone() * 2.0)
     }
+
+    /// The [squared loss](Self::squared_loss) and its [Gauss-Newton product](Self::gauss_newton), which can
+    /// share a forward pass.
+    fn squared_loss_and_gauss_newton(
+        &self,
+        parameters: &Tensor<1>,
+        seeds: &Jet,
+        labels: &WeightedTargets,
+        direction: &Tensor<1>,
+    ) -> ((Tensor<1>, Tensor<1>), Tensor<1>) {
+        (
+            self.squared_loss(parameters, seeds, labels),
+            self.gauss_newton(parameters, seeds, &labels.weights, direction),
+        )
+    }
+
+    /// The [squared loss](Self::squared_loss), with labels that are made from the outputs at `points`.
+    ///
+    /// The points have values alone, and begin with the samples of `seeds`, which can so reuse their forward pass.
+    fn squared_loss_after(
+        &self,
+        parameters: &Tensor<1>,
+        seeds: &Jet,
+        points: &Jet,
+        labels: &mut dyn FnMut(Tensor<3>) -> WeightedTargets,
+    ) -> (Tensor<1>, Tensor<1>) {
+        self.squared_loss(parameters, seeds, &labels(self.forward(parameters, points).stack()))
+    }
 }

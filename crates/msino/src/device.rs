@@ -88,5 +88,9 @@ pub(crate) fn upload<const D: usize>(numbers: Vec<f32>, shape: [usize; D], devic
 }
 
 pub(crate) fn download<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>> {
-    tensor.try_into_vec_as().map_err(|error| Error::Device(format!("the device failed: {error}")))
+    tensor.try_into_vec_as().map_err(failure)
+}
+
+pub(crate) fn failure(error: burn::tensor::TensorReadError) -> Error {
+    Error::Device(format!("the device failed: {error}"))
 }

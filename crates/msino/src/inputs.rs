@@ -1,5 +1,7 @@
 //! From points in the user's units to the network's jet seeds.
 
+use std::iter;
+
 use msino_burn::Channels;
 use msino_geometry::{Domain, Embedding, Encoding, Manifold, SurfacePoint};
 use rayon::prelude::*;
@@ -102,7 +104,8 @@ pub(crate) struct Seeder<'a> {
     factors: Vec<msino_geometry::Factor>,
     /// The domain's dimension and embedding dimension, and the encoding's width.
     sizes: [usize; 3],
-    /// The factor on each number of the coordinates, and that on the features.
+    /// The centre of and the factor on each number of the coordinates, and the factor on the features.
+    centers: Vec<f64>,
     shrinks: Vec<f64>,
     gain: f64,
     raw: Vec<f64>,
@@ -122,8 +125,11 @@ impl Inputs {
             .iter()
             .zip(&self.scaling.spreads)
             .flat_map(|(factor, spread)| factor.coordinates.clone().map(|_| spread.recip()));
+        let mut centers = rows(self.domain.embedding_dimension());
+        centers.iter_mut().zip(&self.scaling.centers).for_each(|(to, from)| *to = *from);
         Seeder {
             inputs: self,
+            centers,
             shrinks: Vec::from_iter(shrinks).repeat(self.domain.dimension() + 2),
             gain: (MEAN_SQUARE / self.encoder.mean_square()).sqrt(),
             sizes: [self.domain.dimension(), self.domain.embedding_dimension(), self.encoder.width()],
@@ -142,12 +148,18 @@ impl Inputs {
     /// Seeds, `[points, channels, width]`, along the frame and per [`Scaling::length`].
     pub fn in_frame(&self, points: &[f64], channels: Channels) -> Vec<f32> {
         let (dimension, length) = (self.domain.dimension(), self.scaling.length());
-        let lengths = &vec![length; dimension];
-        let basis = Basis { vectors: &diagonal(lengths), lengths };
+        let stretches = |width: usize| {
+            let rows = iter::once(1.0).chain(iter::repeat_n(length, dimension)).chain([length.powi(2)]);
+            Vec::from_iter(rows.flat_map(|stretch| iter::repeat_n(stretch, width)))
+        };
+        let stretches = [self.domain.embedding_dimension(), self.encoder.width()].map(stretches);
         let (points, row) = (points.par_chunks(self.domain.point_length()), channels.count() * self.width());
         let mut seeds = vec![0.0; points.len() * row];
         let rows = seeds.par_chunks_mut(row).zip(points).with_min_len(256);
-        rows.for_each_init(|| self.seeder(), |seeder, (seeds, point)| seeder.write(point, basis, seeds));
+        rows.for_each_init(
+            || self.seeder(),
+            |seeder, (seeds, point)| seeder.write_in_frame(point, &stretches, seeds),
+        );
         seeds
     }
 }
@@ -165,6 +177,10 @@ fn change_basis(raw: &[f64], width: usize, basis: Basis, seeds: &mut [f64]) {
             row.iter_mut().zip(tangent).for_each(|(sum, number)| *sum += component * number);
         }
     }
+}
+
+fn multiply(numbers: &mut [f64], factors: &[f64]) {
+    numbers.iter_mut().zip(factors).for_each(|(number, factor)| *number *= factor);
 }
 
 impl Seeder<'_> {
@@ -191,6 +207,23 @@ impl Seeder<'_> {
                 .for_each(|number| *number *= basis.lengths[0].powi(2));
         }
         self.finish(dimension, seeds);
+    }
+
+    /// The same along the frame itself, given the factor on each number of the coordinates and of the
+    /// eigenfunctions.
+    fn write_in_frame(&mut self, point: &[f64], stretches: &[Vec<f64>; 2], seeds: &mut [f32]) {
+        self.inputs.domain.seeds(point, &mut self.coordinates);
+        multiply(&mut self.coordinates, &stretches[0]);
+        if let Encoder::Eigenfunctions(eigenfunctions) = &self.inputs.encoder {
+            let [dimension, _, encoded] = self.sizes;
+            let raw = &mut self.raw[..4 * encoded];
+            eigenfunctions.seeds(&point[..SurfacePoint::LENGTH], raw);
+            // They do not change along time, whose row stays zero.
+            self.features[..3 * encoded].copy_from_slice(&raw[..3 * encoded]);
+            self.features[(dimension + 1) * encoded..].copy_from_slice(&raw[3 * encoded..]);
+            multiply(&mut self.features, &stretches[1]);
+        }
+        self.finish(self.sizes[0], seeds);
     }
 
     /// Writes the three channels of the curve along one geodesic, whose "Laplacian" is the Hessian on
@@ -226,15 +259,18 @@ impl Seeder<'_> {
 
     /// Standardises and encodes the first `tangents` + 2 rows of the coordinates.
     fn finish(&mut self, tangents: usize, seeds: &mut [f32]) {
-        let Inputs { scaling, encoder, .. } = self.inputs;
+        let encoder = &self.inputs.encoder;
         let (rows, [_, width, encoded]) = (tangents + 2, self.sizes);
         if let Encoder::Harmonics(harmonics) = encoder {
             let on_sphere = self.coordinates.chunks(width).flat_map(|row| &row[..3]);
             self.raw.iter_mut().zip(on_sphere).for_each(|(to, from)| *to = *from);
             harmonics.encode(tangents, &self.raw[..rows * 3], &mut self.features[..rows * encoded]);
         }
-        self.coordinates.iter_mut().zip(&scaling.centers).for_each(|(number, center)| *number -= center);
-        self.coordinates.iter_mut().zip(&self.shrinks).for_each(|(number, shrink)| *number *= shrink);
+        for (number, (center, shrink)) in
+            self.coordinates.iter_mut().zip(self.centers.iter().zip(&self.shrinks))
+        {
+            *number = (*number - center) * shrink;
+        }
         if let Encoder::Fourier(waves) = encoder {
             waves.encode(tangents, &self.coordinates[..rows * width], &mut self.features[..rows * encoded]);
         }

@@ -25,6 +25,7 @@
 mod device;
 mod encoding;
 mod error;
+mod evaluation;
 mod field;
 mod fit;
 mod hessian;

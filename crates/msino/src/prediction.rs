@@ -2,23 +2,15 @@
 
 use std::fmt;
 
-use burn::tensor::Device;
-use msino_burn::{Channels, FusedPasses, Jet};
+use msino_burn::Channels;
 use msino_geometry::{Domain, Embedding, So3, Surface, SurfacePoint};
 use msino_io::{Answers, Queries, Table};
 use rayon::prelude::*;
 
-use crate::{
-    Error, Field, Result,
-    device::{download, upload},
-    field::check_hemisphere,
-    hessian::Stencil,
-};
+use crate::{Error, Field, Result, field::check_hemisphere, hessian::Stencil};
 
-/// Numbers in the seeds or outputs of one launch, which bounds the memory of a prediction.
-const GPU_CHUNK: usize = 1 << 20;
-/// On the CPU each thread takes whole chunks, which stay in its cache.
-const CPU_CHUNK: usize = 1 << 15;
+/// The fewest points that are worth checking on a thread of their own.
+const POINTS_PER_TASK: usize = 1 << 13;
 
 /// Which derivatives to predict.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -80,7 +72,7 @@ impl Field {
     /// Predicts at stored points of the domain, which follow one another in `points`.
     pub fn predict(&self, points: &[f64], derivatives: Derivatives) -> Result<Prediction> {
         let (domain, outputs) = (self.domain(), self.outputs.len());
-        let points = &checked_points(domain, points)?;
+        check_length(domain, points)?;
         if self.rotation.is_some() && derivatives != Derivatives::NONE {
             return Err(Error::Settings(
                 "this model's value is a rotation, for which it gives no derivatives".into(),
@@ -93,95 +85,35 @@ impl Field {
             (true, _) => Channels::gradient(dimension),
             _ => Channels::VALUE,
         };
-        let jets = self.jets(points, channels)?;
-        let part = |first: usize, count: usize, order: i32| {
-            let maps: Vec<_> = (self.outputs.iter().cycle().take(count * outputs))
-                .map(|output| (output.scale / length.powi(order), if order == 0 { output.mean } else { 0.0 }))
-                .collect();
-            let mut numbers = vec![0.0; jets.len() / channels.count() * count];
-            let rows = numbers.par_chunks_mut(maps.len()).zip(jets.par_chunks(channels.count() * outputs));
-            rows.with_min_len(CPU_CHUNK).for_each(|(row, jet)| {
-                for ((to, from), (scale, shift)) in row.iter_mut().zip(&jet[first * outputs..]).zip(&maps) {
-                    *to = from * scale + shift;
-                }
+        // The scale and shift of each number of a point's values, gradients and Laplacians.
+        let maps =
+            [(0, 1), (1, channels.tangents), (2, usize::from(channels.laplacian))].map(|(order, count)| {
+                let outputs = self.outputs.iter().cycle().take(count * outputs);
+                Vec::from_iter(outputs.map(|output| {
+                    (output.scale / length.powi(order), if order == 0 { output.mean } else { 0.0 })
+                }))
             });
-            numbers
-        };
-        let mut values: Vec<f64> = part(0, 1, 0);
+        let seeds =
+            |first, points: &[f64]| Ok(self.inputs.in_frame(&project(domain, points, first)?, channels));
+        let [mut values, gradients, laplacians] = self.run(points, channels, maps, seeds)?;
         if self.rotation.is_some() {
             values.as_chunks_mut().0.iter_mut().for_each(|matrix| *matrix = So3::nearest(matrix));
         }
         Ok(Prediction {
             values,
-            hessians: derivatives.hessian.then(|| self.hessians(points)).transpose()?,
-            gradients: derivatives.gradient.then(|| part(1, dimension, 1)),
+            hessians: derivatives
+                .hessian
+                .then(|| self.hessians(&checked_points(domain, points)?))
+                .transpose()?,
+            gradients: derivatives.gradient.then_some(gradients),
             laplacians: match (derivatives.laplacian, surface) {
                 (false, _) => None,
-                (true, None) => Some(part(dimension + 1, 1, 2)),
-                (true, Some(surface)) => Some(self.surface_laplacians(surface, points)?),
+                (true, None) => Some(laplacians),
+                (true, Some(surface)) => {
+                    Some(self.surface_laplacians(surface, &checked_points(domain, points)?)?)
+                }
             },
         })
-    }
-
-    /// The output jets in standard units, `[points, channels, outputs]`.
-    fn jets(&self, points: &[f64], channels: Channels) -> Result<Vec<f64>> {
-        self.run(points, channels, 1, |points| self.inputs.in_frame(points, channels))
-    }
-
-    /// The same for any seeds, with `each` jets to a point.
-    fn run(
-        &self,
-        points: &[f64],
-        channels: Channels,
-        each: usize,
-        seeds: impl Fn(&[f64]) -> Vec<f32> + Sync,
-    ) -> Result<Vec<f64>> {
-        let (shape, point_length, count) = (self.architecture, self.domain().point_length(), self.networks());
-        let networks = self.parameters.chunks(shape.parameter_count());
-        let networks: Vec<_> =
-            networks.map(|flat| upload(flat.to_vec(), [flat.len()], &self.device)).collect();
-        let (share, splines) =
-            (self.spline_share(), self.blend.as_ref().map_or(&[][..], |blend| &blend.splines));
-        let each_share = (1.0 - share) / count as f64;
-        let is_cpu = self.device == Device::flex();
-        let widest = each * channels.count() * shape.inputs.max(shape.outputs).max(4);
-        let (chunk, size) =
-            (if is_cpu { CPU_CHUNK } else { GPU_CHUNK }.div_ceil(widest), channels.count() * shape.outputs);
-        let mut jets = vec![0.0; points.len() / point_length * each * size];
-        let chunks = jets.par_chunks_mut(chunk * each * size).zip(points.par_chunks(chunk * point_length));
-        chunks.with_min_len(if is_cpu { 1 } else { usize::MAX }).try_for_each(
-            |(jets, points)| -> Result<()> {
-                let seeds = seeds(points);
-                if share < 1.0 {
-                    let seeds = Jet::from_samples(&seeds, shape.inputs, channels, &self.device);
-                    let outputs = networks
-                        .iter()
-                        .map(|network| FusedPasses::new(shape).predict(network, &seeds).stack());
-                    let sum =
-                        download(outputs.reduce(|sum, output| sum + output).expect("a field has a network"))?;
-                    for (channel, sum) in sum.chunks(sum.len() / channels.count()).enumerate() {
-                        for (jet, sum) in jets.chunks_mut(size).zip(sum.chunks(shape.outputs)) {
-                            let row = jet[channel * shape.outputs..].iter_mut();
-                            row.zip(sum).for_each(|(mean, &sum)| *mean = f64::from(sum) * each_share);
-                        }
-                    }
-                }
-                for (output, spline) in splines.iter().enumerate() {
-                    let own = spline.jets(&seeds, shape.inputs, channels.tangents, channels.laplacian);
-                    jets[output..]
-                        .iter_mut()
-                        .step_by(shape.outputs)
-                        .zip(own)
-                        .for_each(|(sum, own)| *sum += share * own);
-                }
-                Ok(())
-            },
-        )?;
-        if let Some(at) = jets.iter().position(|number| !number.is_finite()) {
-            let row = at / (each * channels.count() * shape.outputs);
-            return Err(Error::Data(format!("point {row} (from 0) is too far from the data to evaluate")));
-        }
-        Ok(jets)
     }
 
     fn hessians(&self, points: &[f64]) -> Result<Vec<f64>> {
@@ -189,11 +121,10 @@ impl Field {
         let (dimension, outputs, lengths) =
             (self.domain().dimension(), self.outputs.len(), &self.inputs.scaling.lengths);
         let basis = self.inputs.scaling.frame();
-        let jets = self.run(points, Stencil::CHANNELS, stencil.curves(), |points| {
-            stencil.seeds(
-                &self.inputs,
-                points.chunks(self.domain().point_length()).map(|point| (point, &basis[..])).collect(),
-            )
+        let unscaled = vec![(1.0, 0.0); stencil.curves() * 3 * outputs];
+        let [jets] = self.run(points, Stencil::CHANNELS, [unscaled], |_, points| {
+            let points = points.chunks(self.domain().point_length());
+            Ok(stencil.seeds(&self.inputs, points.map(|point| (point, &basis[..])).collect()))
         })?;
         let entries = jets.chunks(stencil.curves() * 3 * outputs).flat_map(|jets| {
             let stencil = &stencil;
@@ -225,12 +156,13 @@ impl Field {
                 vertex_points.len() - 1
             });
         }
-        let values = self.jets(vertex_points.as_flattened(), Channels::VALUE)?;
+        let maps = self.outputs.iter().map(|output| (output.scale, 0.0)).collect();
+        let seeds = |_, points: &[f64]| Ok(self.inputs.in_frame(points, Channels::VALUE));
+        let [values] = self.run(vertex_points.as_flattened(), Channels::VALUE, [maps], seeds)?;
         let laplacian = |point, index: usize| {
             let value =
                 |vertex: usize| slots[vertex].map_or(0.0, |slot| values[slot * self.outputs.len() + index]);
-            self.outputs[index].scale
-                * stencil(point).map(|(vertex, weight)| weight * value(vertex)).sum::<f64>()
+            stencil(point).map(|(vertex, weight)| weight * value(vertex)).sum::<f64>()
         };
         let pairs = points
             .chunks(SurfacePoint::LENGTH)
@@ -239,27 +171,32 @@ impl Field {
     }
 }
 
-/// The points, put exactly on the domain. Refuses any that is not a point of it.
-fn checked_points(domain: &Domain, points: &[f64]) -> Result<Vec<f64>> {
-    let (length, manifold, mut points) = (domain.point_length(), domain.manifold(), points.to_vec());
-    if !points.len().is_multiple_of(length) {
-        return Err(Error::Data(format!(
-            "a point of {} has {length} numbers, but {} were given",
-            domain.name(),
-            points.len()
-        )));
+fn check_length(domain: &Domain, points: &[f64]) -> Result<()> {
+    let (name, length, given) = (domain.name(), domain.point_length(), points.len());
+    match given.is_multiple_of(length) {
+        true => Ok(()),
+        false => Err(Error::Data(format!("a point of {name} has {length} numbers, but {given} were given"))),
     }
+}
+
+fn checked_points(domain: &Domain, points: &[f64]) -> Result<Vec<f64>> {
+    check_length(domain, points)?;
+    project(domain, points, 0)
+}
+
+/// The points, put exactly on the domain. Refuses any that is not a point of it, counting from `first`.
+fn project(domain: &Domain, points: &[f64], first: usize) -> Result<Vec<f64>> {
+    let (manifold, surface, mut points) = (domain.manifold(), domain.space().surface(), points.to_vec());
     let check = |(row, point): (usize, &mut [f64])| {
-        let refuse = |cause: &dyn fmt::Display| Some(Error::Data(format!("point {row}: {cause}")));
+        let refuse = |cause: &dyn fmt::Display| Some(Error::Data(format!("point {}: {cause}", first + row)));
         let off_surface = |surface: &std::sync::Arc<Surface>| {
             !surface.contains(&SurfacePoint::from_slice(&point[..SurfacePoint::LENGTH]))
         };
-        if !point.iter().all(|number| number.is_finite()) || domain.space().surface().is_some_and(off_surface)
-        {
+        if !point.iter().all(|number| number.is_finite()) || surface.is_some_and(off_surface) {
             return refuse(&format!("not a point of this {}", domain.name()));
         }
         refuse(&manifold.as_ref()?.project(point).err()?)
     };
-    let refusal = points.par_chunks_mut(length).with_min_len(CPU_CHUNK).enumerate().find_map_first(check);
-    refusal.map_or(Ok(points), Err)
+    let rows = points.par_chunks_mut(domain.point_length()).with_min_len(POINTS_PER_TASK);
+    rows.enumerate().find_map_first(check).map_or(Ok(points), Err)
 }

@@ -6,10 +6,12 @@ pub(crate) mod cpu;
 mod derivatives;
 #[cfg(feature = "wgpu")]
 pub(crate) mod gpu;
+mod predict;
+mod sharing;
 
 use burn::{
     backend::Dispatch,
-    tensor::{DType, Device, Tensor, s},
+    tensor::{DType, Device, Tensor},
 };
 
 use serde::{Deserialize, Serialize};
@@ -19,6 +21,7 @@ use crate::{
     extension::{KernelOps, Kernels},
 };
 use contract::{Launch, Pass};
+use sharing::Host;
 
 /// The arithmetic of the fused kernels' matrix products.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -121,28 +124,6 @@ impl FusedPasses {
             Kernels::Gpu(device) => gpu::fits(self.describe(Pass::Forward, channels, 0), &device),
             Kernels::None => false,
         }
-    }
-
-    /// The output jet, outside the autodiff graph. Where outputs are few, a reverse pass for each gives
-    /// their gradients for less than the jet's tangent channels cost.
-    pub fn predict(&self, parameters: &Tensor<1>, seeds: &Jet) -> Jet {
-        let (parameters, seeds) =
-            (&parameters.clone().without_autodiff(), &seeds.clone().map(Tensor::without_autodiff));
-        let (Architecture { inputs, outputs, .. }, channels) = (self.architecture, seeds.channels());
-        let in_reverse = || {
-            let (points, tangents) = (seeds.value_jet(), seeds.gradient()?);
-            let zeros =
-                Tensor::<3>::zeros([1, tangents.dims()[1], outputs], (&tangents.device(), tangents.dtype()));
-            let jets = (0..outputs).map(|output| {
-                let chosen = zeros.clone().slice_fill(s![.., .., output..=output], 1.0);
-                let rows = self.launch(Pass::Slopes, parameters, &points, &chosen, None)?.1;
-                let slopes = (tangents.clone() * rows.clone().narrow(2, 0, inputs)).sum_dim(2);
-                Some(Jet::join(rows.narrow(2, inputs + output, 1), Some(slopes), None))
-            });
-            Some(Jet::cat(jets.collect::<Option<_>>()?))
-        };
-        let is_cheaper = !channels.laplacian && 2 * outputs < channels.count();
-        is_cheaper.then(in_reverse).flatten().unwrap_or_else(|| self.forward(parameters, seeds))
     }
 
     fn describe(&self, pass: Pass, channels: Channels, most_bytes: usize) -> Launch {
@@ -280,6 +261,35 @@ impl Passes for FusedPasses {
         match self.launch(Pass::GaussNewton, parameters, seeds, direction, Some(weights)) {
             Some((sums, _)) => sums,
             None => self.fallback().gauss_newton(parameters, seeds, weights, direction),
+        }
+    }
+
+    fn squared_loss_and_gauss_newton(
+        &self,
+        parameters: &Tensor<1>,
+        seeds: &Jet,
+        labels: &WeightedTargets,
+        direction: &Tensor<1>,
+    ) -> ((Tensor<1>, Tensor<1>), Tensor<1>) {
+        match self.on_host(parameters, seeds) {
+            Some(host) => host.squared_loss_and_gauss_newton(labels, direction),
+            None => (
+                self.squared_loss(parameters, seeds, labels),
+                self.gauss_newton(parameters, seeds, &labels.weights, direction),
+            ),
+        }
+    }
+
+    fn squared_loss_after(
+        &self,
+        parameters: &Tensor<1>,
+        seeds: &Jet,
+        points: &Jet,
+        labels: &mut dyn FnMut(Tensor<3>) -> WeightedTargets,
+    ) -> (Tensor<1>, Tensor<1>) {
+        match self.on_host(parameters, seeds).zip(self.on_host(parameters, points).filter(Host::can_keep)) {
+            Some((batch, points)) => batch.squared_loss_after(&points, labels),
+            None => self.squared_loss(parameters, seeds, &labels(self.forward(parameters, points).stack())),
         }
     }
 }

@@ -68,6 +68,23 @@ impl SpectralCap {
         self.estimate = self.normalize(inverse_metric);
     }
 
+    /// One power iteration on `sample`, and the terms and gradient of `objective`.
+    pub(super) fn update_with_gradient(
+        &mut self,
+        objective: &dyn Objective,
+        sample: &dyn Objective,
+        parameters: &Tensor<1>,
+        inverse_metric: &dyn Fn(Tensor<1>) -> Tensor<1>,
+    ) -> (Tensor<1>, Tensor<1>) {
+        let gradient;
+        (gradient, self.lowered) = match is_same(objective, sample) {
+            true => objective.gradient_and_gauss_newton(parameters, &self.probe),
+            false => (objective.gradient(parameters), sample.gauss_newton(parameters, &self.probe)),
+        };
+        self.estimate = self.normalize(inverse_metric);
+        gradient
+    }
+
     /// The estimate of L, as one number on the device.
     pub fn estimate(&self) -> Tensor<1> {
         self.estimate.clone()
@@ -91,6 +108,12 @@ impl SpectralCap {
             Update::Normalize { fall: SLOWEST_FALL }.apply([&raised, &self.lowered, &self.estimate]);
         estimate
     }
+}
+
+/// An objective can share its address with one that it wraps, so the types are compared too. A false
+/// answer for one object would only cost time.
+fn is_same(one: &dyn Objective, other: &dyn Objective) -> bool {
+    std::ptr::eq(one, other)
 }
 
 /// Whether an estimate comes from a probe that has vanished or overflowed, and must start again.

@@ -4,16 +4,13 @@ use burn::{store::RecordError, tensor::Tensor};
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use serde::{Deserialize, Serialize};
 
-use super::{Batching, CustomCap, Optimizer, Progress, SpectralCap, cap::is_lost};
+use super::{Batching, CustomCap, Optimizer, Progress, SpectralCap, TRUST_RADIUS, cap::is_lost};
 use crate::{MetricBlock, Objective, kronecker::KroneckerMetric, state, update::Update, vectors::download};
 
 /// Steps between refreshes of the metric, which are the only times that the host waits.
 const REFRESH: usize = 10;
 /// The momentum grows as k/(k + this) over the k steps since the start or a roll-back.
 const RAMP: f64 = 2.0;
-/// No step, before momentum, is longer than this. G says nothing about larger moves of a network's
-/// weights, and the cap alone would allow them where the residuals are huge.
-const TRUST_RADIUS: f64 = 0.1;
 /// A loss this many times that of the last good parameters is rolled back.
 const ALLOWED_RISE: f64 = 4.0;
 /// The share of the running loss that survives a minibatch.
@@ -198,8 +195,8 @@ impl Optimizer for MetricDescent {
             self.progress.rejected_steps += 1;
             return;
         };
-        cap.update(sample, &self.parameters, &|vector| metric.solve(vector));
-        let (terms, gradient) = objective.gradient(&self.parameters);
+        let (terms, gradient) =
+            cap.update_with_gradient(objective, sample, &self.parameters, &|vector| metric.solve(vector));
         let estimate = cap.estimate();
         let curvature = self
             .custom_cap

@@ -16,6 +16,10 @@ pub use sgd::Sgd;
 
 use crate::Objective;
 
+/// No step, before momentum, is longer than this. G says nothing about larger moves of a network's
+/// weights, and the cap alone would allow them where the residuals are huge.
+const TRUST_RADIUS: f64 = 0.1;
+
 /// A constant L of the parameters, such as the paper's, that replaces the spectral one in η ≤ 1/L.
 pub type CustomCap = Box<dyn Fn(&Tensor<1>) -> f64>;
 

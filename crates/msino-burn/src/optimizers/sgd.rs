@@ -4,7 +4,7 @@ use burn::{store::RecordError, tensor::Tensor};
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use serde::{Deserialize, Serialize};
 
-use super::{CustomCap, Optimizer, Progress, SpectralCap, cap::is_lost};
+use super::{CustomCap, Optimizer, Progress, SpectralCap, TRUST_RADIUS, cap::is_lost};
 use crate::{
     Objective, state,
     vectors::{download, total},
@@ -40,7 +40,8 @@ impl Sgd {
         }
     }
 
-    /// Caps the step by another constant than the spectral one. The halving stays on.
+    /// Caps the step by another constant than the spectral one. The halving stays on, and steps
+    /// keep within a trust radius, since such a constant need not be a bound.
     pub fn with_cap(self, cap: Option<CustomCap>) -> Self {
         Self { custom_cap: cap, ..self }
     }
@@ -52,16 +53,18 @@ impl Optimizer for Sgd {
         let cap = self
             .cap
             .get_or_insert_with(|| SpectralCap::new(sample, &self.parameters, euclidean, &mut self.random));
-        cap.update(sample, &self.parameters, euclidean);
-        let (terms, gradient) = objective.gradient(&self.parameters);
+        let (terms, gradient) = cap.update_with_gradient(objective, sample, &self.parameters, euclidean);
         let numbers = download(Tensor::cat(vec![cap.estimate(), total(gradient.clone().square()), terms], 0));
         let (estimate, slope, terms) = (numbers[0], numbers[1], &numbers[2..]);
         let curvature = self.custom_cap.as_ref().map_or(estimate, |custom| custom(&self.parameters));
+        // Halving alone would pass a huge step that suits one small batch and no other.
+        let limit =
+            if self.custom_cap.is_some() { curvature.max(slope.sqrt() / TRUST_RADIUS) } else { curvature };
         let loss: f64 = terms.iter().sum();
 
         let accepted = (0..=MOST_HALVINGS).find_map(|halvings| {
             let factor = f64::from(1 << halvings);
-            let size = rate / (curvature * factor);
+            let size = rate / (limit * factor);
             let trial = self.parameters.clone() - gradient.clone() * size;
             let trial_loss: f64 = download(objective.terms(&trial)).iter().sum();
             // Written so that NaN fails.

@@ -204,7 +204,8 @@ fn hostile_settings_do_not_diverge() {
     const STEPS: usize = 200;
     let (device, points) = (Device::flex(), points(128));
     let mut failures = Vec::new();
-    for seed in 0..100 {
+    // Small batches with huge labels and no β are the hardest, and get more seeds.
+    for seed in (0..500).filter(|seed| *seed < 100 || seed & 14 == 12) {
         let pick = |bit: u32, choices: [f64; 2]| choices[(seed as usize >> bit) & 1];
         let (frequency, beta, scale) = (pick(0, [3.0, 30.0]), pick(1, [0.0, 1.0]), pick(2, [1.0, 1e4]));
         let (batching, batch, momentum) =

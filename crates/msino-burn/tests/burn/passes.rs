@@ -98,6 +98,18 @@ impl Case {
         ]
     }
 
+    /// The jets of `copies` of the network, summed, in the order of the other passes.
+    fn predict(&self, copies: usize, device: &Device) -> Vec<f64> {
+        let networks = vec![tensor(&self.parameters, [self.parameters.len()], device); copies];
+        let seeds = numbers(self.stack(&self.seeds, &Device::flex()).swap_dims(0, 1));
+        let seeds = Vec::from_iter(seeds.into_iter().map(|number| number as f32));
+        let jets = FusedPasses::new(self.shape).predict(&networks, &seeds, self.channels).unwrap();
+        let shape = [self.batch, self.channels.count(), self.shape.outputs];
+        numbers(
+            tensor(&Vec::from_iter(jets.into_iter().map(f64::from)), shape, &Device::flex()).swap_dims(0, 1),
+        )
+    }
+
     fn check_against_differences(&self, results: &Results) {
         let result = |name| &results.iter().find(|result| result.0 == name).unwrap().1;
         let jets =
@@ -347,23 +359,64 @@ fn an_outlier_does_not_change_the_predictions_beside_it() {
     let expected = oracle::jets(case.shape, case.channels, &case.parameters, &case.seeds);
     case.seeds[0] = 1e20;
     for device in devices() {
-        let parameters = tensor(&case.parameters, [case.parameters.len()], &device);
-        let seeds = Jet::new(case.stack(&case.seeds, &device), case.channels);
-        let output = numbers(FusedPasses::new(case.shape).predict(&parameters, &seeds).stack());
-        assert_close(&output[1..], &expected[1..], TOLERANCE, "prediction");
+        assert_close(&case.predict(1, &device)[1..], &expected[1..], TOLERANCE, "prediction");
     }
 }
 
+/// The first two take reverse passes, and the last forward jets.
 #[test]
-fn predicted_gradients_by_reverse_passes_match_differences() {
-    for (sizes, dimension) in [([3, 17, 2, 1], 2), ([12, 9, 1, 3], 6)] {
+fn predicted_gradients_match_differences() {
+    for (sizes, dimension) in [([3, 17, 2, 1], 2), ([12, 9, 1, 3], 6), ([3, 7, 2, 2], 2)] {
         let case = Case::new(sizes, Activation::Sine, Channels::gradient(dimension), 131);
-        let expected = oracle::jets(case.shape, case.channels, &case.parameters, &case.seeds);
+        let once = oracle::jets(case.shape, case.channels, &case.parameters, &case.seeds);
         for device in devices() {
-            let parameters = tensor(&case.parameters, [case.parameters.len()], &device);
-            let seeds = Jet::new(case.stack(&case.seeds, &device), case.channels);
-            let output = FusedPasses::new(case.shape).predict(&parameters, &seeds);
-            assert_close(&numbers(output.stack()), &expected, TOLERANCE, "prediction");
+            assert_close(
+                &case.predict(2, &device),
+                &oracle::moved(&once, &once, 1.0),
+                TOLERANCE,
+                "prediction",
+            );
         }
+    }
+}
+
+/// The shapes have none, one and several layers to keep, and results that are made of dot products.
+#[test]
+fn passes_that_share_a_forward_pass_match_differences() {
+    for (sizes, channels, batch) in [
+        ([3, 1, 0, 2], Channels::gradient(2), 5),
+        ([3, 16, 1, 1], Channels::all(2), 50),
+        ([2, 32, 2, 3], Channels::VALUE, 201),
+        ([4, 19, 4, 2], Channels::gradient(3), 131),
+    ] {
+        let (case, device) = (Case::new(sizes, Activation::Sine, channels, batch), &Device::flex());
+        let passes = FusedPasses::new(case.shape);
+        let [parameters, direction] =
+            [&case.parameters, &case.direction].map(|flat| tensor(flat, [flat.len()], device));
+        let [seeds, targets, weights] =
+            [&case.seeds, &case.targets, &case.weights].map(|rows| case.stack(rows, device));
+        let (seeds, labels) = (Jet::new(seeds, channels), WeightedTargets { targets, weights });
+        let check = |(losses, gradient), product: Option<Tensor<1>>| {
+            let mut results = case.run(&passes, device);
+            results.splice(0..0, [("losses", numbers(losses)), ("gradient", numbers(gradient))]);
+            results.splice(0..0, product.map(|product| ("gauss-newton", numbers(product))));
+            case.check_against_differences(&results);
+        };
+        let (loss, product) = passes.squared_loss_and_gauss_newton(&parameters, &seeds, &labels, &direction);
+        check(loss, Some(product));
+
+        let own = seeds.value_jet().stack();
+        let points = Tensor::cat(vec![own.clone(), -own], 1);
+        let expected = oracle::jets(case.shape, Channels::VALUE, &case.parameters, &numbers(points.clone()));
+        let loss = passes.squared_loss_after(
+            &parameters,
+            &seeds,
+            &Jet::new(points, Channels::VALUE),
+            &mut |outputs| {
+                assert_close(&numbers(outputs), &expected, TOLERANCE, "outputs");
+                labels.clone()
+            },
+        );
+        check(loss, None);
     }
 }

@@ -6,7 +6,7 @@ use rand::Rng;
 use serde::{Deserialize, Serialize};
 
 use super::parameters::{Dimension, Length, check_point, positive};
-use super::vectors::{add_scaled, combine, dot, fill_unit, norm, normalize, scale, with_scratch};
+use super::vectors::{add_scaled, combine, dot, fill_unit, norm, normalize, scale, unrolled, with_scratch};
 use super::{CurvatureBounds, KnownEigenfunction, Manifold, ManifoldError};
 use crate::Embedding;
 
@@ -32,6 +32,7 @@ impl Sphere {
     }
 
     /// Writes the frame at `point`: n rows of n + 1 numbers.
+    #[inline(always)]
     pub(crate) fn write_frame(point: &[f64], frame: &mut [f64]) {
         frame.fill(0.0);
         for (axis, row) in frame.chunks_exact_mut(point.len()).enumerate() {
@@ -44,6 +45,7 @@ impl Sphere {
 /// The reflection I − wwᵀ/(1 + |xₙ|), with w = x ± eₙ.
 ///
 /// It takes frame components followed by a zero to the ambient vector, and back.
+#[inline(always)]
 pub(super) fn reflect(point: &[f64], vector: &mut [f64]) {
     let last = point.len() - 1;
     let sign = if point[last] < 0.0 { -1.0 } else { 1.0 };
@@ -91,14 +93,20 @@ impl Embedding for Sphere {
     }
 
     fn seeds(&self, point: &[f64], seeds: &mut [f64]) {
-        let (n, radius) = (self.dimension(), self.radius());
-        let (position, rest) = seeds.split_at_mut(n + 1);
-        let (frame, laplacian) = rest.split_at_mut(n * (n + 1));
-        Self::write_frame(point, frame);
-        for (axis, coordinate) in point.iter().enumerate() {
-            position[axis] = radius * coordinate;
-            laplacian[axis] = -(n as f64) / radius * coordinate;
-        }
+        unrolled(
+            self.point_length(),
+            #[inline(always)]
+            |length| {
+                let (n, radius, point) = (length - 1, self.radius(), &point[..length]);
+                let (position, rest) = seeds.split_at_mut(n + 1);
+                let (frame, laplacian) = rest.split_at_mut(n * (n + 1));
+                Self::write_frame(point, frame);
+                for (axis, coordinate) in point.iter().enumerate() {
+                    position[axis] = radius * coordinate;
+                    laplacian[axis] = -(n as f64) / radius * coordinate;
+                }
+            },
+        );
     }
 }
 
@@ -146,7 +154,13 @@ impl Manifold for Sphere {
     /// Scales any vector but zero to unit length.
     fn project(&self, point: &mut [f64]) -> Result<(), ManifoldError> {
         check_point(point, self.point_length())?;
-        normalize(point).then_some(()).ok_or(ManifoldError::ZeroVector)
+        unrolled(
+            point.len(),
+            #[inline(always)]
+            |length| normalize(&mut point[..length]),
+        )
+        .then_some(())
+        .ok_or(ManifoldError::ZeroVector)
     }
 
     fn poincare_constant(&self, _diameter: f64) -> f64 {

@@ -32,6 +32,7 @@ pub(crate) fn combine(result: &mut [f64], p: f64, a: &[f64], q: f64, b: &[f64]) 
 }
 
 /// Scales a finite vector to unit length without overflow. Returns false for the zero vector.
+#[inline(always)]
 pub(crate) fn normalize(a: &mut [f64]) -> bool {
     let largest = a.iter().fold(0.0, |largest, a| a.abs().max(largest));
     if largest == 0.0 {
@@ -58,4 +59,10 @@ pub(crate) fn fill_unit(rng: &mut dyn Rng, a: &mut [f64]) {
 pub(crate) fn with_scratch<T>(length: usize, work: impl FnOnce(&mut [f64]) -> T) -> T {
     const ON_STACK: usize = 48;
     if length <= ON_STACK { work(&mut [0.0; ON_STACK][..length]) } else { work(&mut vec![0.0; length]) }
+}
+
+/// Gives `work` this length, as a constant if it is three, so that its loops unroll for the globe.
+#[inline(always)]
+pub(crate) fn unrolled<T>(length: usize, work: impl FnOnce(usize) -> T) -> T {
+    if length == 3 { work(3) } else { work(length) }
 }

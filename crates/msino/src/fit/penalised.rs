@@ -18,6 +18,10 @@ fn append(terms: Tensor<1>, penalties: Tensor<1>) -> Tensor<1> {
     Tensor::cat(vec![terms, penalties.sum_dim(0)], 0)
 }
 
+fn add_gradients(own: (Tensor<1>, Tensor<1>), penalty: (Tensor<1>, Tensor<1>)) -> (Tensor<1>, Tensor<1>) {
+    (append(own.0, penalty.0), own.1 + penalty.1)
+}
+
 fn trace(matrix: &Tensor<2>) -> Tensor<2> {
     matrix.clone().triu(0).tril(0).sum().unsqueeze()
 }
@@ -43,12 +47,21 @@ impl Objective for Penalised {
     }
 
     fn gradient(&self, parameters: &Tensor<1>) -> (Tensor<1>, Tensor<1>) {
-        let (own, penalty) = (self.objective.gradient(parameters), self.penalty.gradient(parameters));
-        (append(own.0, penalty.0), own.1 + penalty.1)
+        add_gradients(self.objective.gradient(parameters), self.penalty.gradient(parameters))
     }
 
     fn gauss_newton(&self, parameters: &Tensor<1>, direction: &Tensor<1>) -> Tensor<1> {
         self.objective.gauss_newton(parameters, direction) + self.penalty.gauss_newton(parameters, direction)
+    }
+
+    fn gradient_and_gauss_newton(
+        &self,
+        parameters: &Tensor<1>,
+        direction: &Tensor<1>,
+    ) -> ((Tensor<1>, Tensor<1>), Tensor<1>) {
+        let (own, own_product) = self.objective.gradient_and_gauss_newton(parameters, direction);
+        let (penalty, product) = self.penalty.gradient_and_gauss_newton(parameters, direction);
+        (add_gradients(own, penalty), own_product + product)
     }
 
     fn hessian(&self, parameters: &Tensor<1>, direction: &Tensor<1>) -> Tensor<1> {

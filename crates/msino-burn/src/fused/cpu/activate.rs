@@ -50,9 +50,9 @@ macro_rules! each {
 
 impl Hidden {
     pub fn new(samples: usize, width: usize, channels: Channels, pass: Pass) -> Self {
-        let wanted = |wanted: bool| Buffer::zeros(if wanted { samples } else { 0 }, width);
+        let wanted = |wanted: bool| Buffer::scratch(if wanted { samples } else { 0 }, width);
         Self {
-            linear: Buffer::zeros(channels.count() * samples, width),
+            linear: Buffer::scratch(channels.count() * samples, width),
             first: wanted(channels.tangents > 0 || pass != Pass::Forward),
             second: wanted(channels.tangents > 0),
             bend: wanted(channels.laplacian),

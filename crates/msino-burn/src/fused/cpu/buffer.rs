@@ -33,6 +33,14 @@ pub(super) struct Buffer {
 
 impl Buffer {
     pub fn zeros(rows: usize, columns: usize) -> Self {
+        let mut buffer = Self::scratch(rows, columns);
+        buffer.fill(0.0);
+        buffer
+    }
+
+    /// A matrix to be written before it is read. Only its padding is cleared, where a stale subnormal
+    /// number would slow the activations down.
+    pub fn scratch(rows: usize, columns: usize) -> Self {
         let padded = columns.next_multiple_of(LINE);
         // Rows a large power of two apart would all fall in the same few cache sets.
         let stride = if padded.is_multiple_of(128) { padded + LINE } else { padded };
@@ -42,14 +50,18 @@ impl Buffer {
             Some(pool.remove(found))
         });
         let mut lines = spare.unwrap_or_default();
-        lines.clear();
         lines.resize(length, Line::zeroed());
+        if stride > columns {
+            for row in lines.chunks_exact_mut(stride / LINE) {
+                row[columns / LINE..].fill(Line::zeroed());
+            }
+        }
         Self { lines, columns, stride }
     }
 
     /// A copy of a dense row-major matrix.
     pub fn from_rows(numbers: &[f32], columns: usize) -> Self {
-        let mut buffer = Self::zeros(numbers.len() / columns, columns);
+        let mut buffer = Self::scratch(numbers.len() / columns, columns);
         for (index, row) in numbers.chunks_exact(columns).enumerate() {
             buffer.row_mut(index).copy_from_slice(row);
         }
@@ -58,7 +70,7 @@ impl Buffer {
 
     /// The transpose of the first `rows` rows.
     pub fn transpose(&self, rows: usize) -> Self {
-        let mut transposed = Self::zeros(self.columns, rows);
+        let mut transposed = Self::scratch(self.columns, rows);
         for column in 0..self.columns {
             let numbers = self[column..].iter().step_by(self.stride);
             transposed.row_mut(column).iter_mut().zip(numbers).for_each(|(to, from)| *to = *from);
@@ -96,6 +108,17 @@ impl Buffer {
     pub fn product(&mut self, left: Matrix, right: &Buffer, addend: Addend) {
         debug_assert_eq!(self.columns, right.columns);
         Product { left, right, columns: self.columns, stride: self.stride, result: self, addend }.run();
+    }
+
+    /// Sets the rows from `first` on to those of `left·right`.
+    pub fn product_from(&mut self, first: usize, left: Matrix, right: &Buffer) {
+        let (columns, stride) = (self.columns, self.stride);
+        if first < left.rows {
+            let numbers = &left.numbers[first * left.row_stride..];
+            let (left, result) =
+                (Matrix { numbers, rows: left.rows - first, ..left }, &mut self[first * stride..]);
+            Product { left, right, columns, stride, result, addend: Addend::Nothing }.run();
+        }
     }
 }
 

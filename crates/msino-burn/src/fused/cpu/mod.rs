@@ -6,9 +6,11 @@ mod elementwise;
 mod product;
 mod tile;
 
+use msino_geometry::prefer_huge_pages;
 use rayon::prelude::*;
 
 use super::contract::{Inputs, Launch, Pass};
+use crate::Architecture;
 use buffer::Buffer;
 pub(crate) use elementwise::activate;
 use tile::{Worker, add};
@@ -30,9 +32,29 @@ struct PackedLayer {
     direction: Option<Buffer>,
 }
 
+/// Forward work that a launch has in common with another.
+#[derive(Clone, Copy)]
+pub(crate) enum Sharing<'a> {
+    None,
+    /// In a forward pass of values alone: each of `rows` goes on with the [kept](kept_width) values.
+    Keep,
+    /// The value channel's products come from such rows.
+    Reuse(&'a [f32]),
+    /// In a squared loss: `sums` goes on with the Gauss-Newton product along this direction.
+    GaussNewton(&'a [f32]),
+}
+
+/// The numbers in a row of [`Sharing::Keep`]: the outputs, then the linear output of each hidden layer
+/// but the first, which costs less to make than to read.
+pub(crate) fn kept_width(shape: Architecture) -> usize {
+    shape.outputs + shape.depth.saturating_sub(1) * shape.width
+}
+
 /// What all threads read.
 struct Job<'a> {
     launch: Launch,
+    sharing: Sharing<'a>,
+    row_width: usize,
     inputs: Inputs<&'a [f32]>,
     layers: Vec<PackedLayer>,
     batch: usize,
@@ -46,13 +68,19 @@ struct Sums {
 }
 
 /// Runs a launch, and returns `sums` and `rows`.
-pub(crate) fn run(launch: Launch, inputs: Inputs<&[f32]>) -> (Vec<f32>, Vec<f32>) {
+pub(crate) fn run(launch: Launch, inputs: Inputs<&[f32]>, sharing: Sharing) -> (Vec<f32>, Vec<f32>) {
     let (shape, channels) = (launch.architecture, launch.channels.count());
     let batch = inputs.seeds.len() / (channels * shape.inputs);
+    let (direction, pulls) = match sharing {
+        Sharing::GaussNewton(direction) => (Some(direction), 2),
+        _ => (launch.pass.pushes().then_some(inputs.operand), 1),
+    };
     let job = Job {
         launch,
+        sharing,
+        row_width: if matches!(sharing, Sharing::Keep) { kept_width(shape) } else { launch.row_width() },
         inputs,
-        layers: pack(launch, inputs),
+        layers: pack(launch, inputs.parameters, direction),
         batch,
         tile_samples: (TILE_ROWS / channels).max(1),
     };
@@ -61,15 +89,17 @@ pub(crate) fn run(launch: Launch, inputs: Inputs<&[f32]>) -> (Vec<f32>, Vec<f32>
     let share_samples = batch.div_ceil(shares.min(tiles));
     let shares = batch.div_ceil(share_samples);
 
-    let mut rows = vec![0.0; launch.output_shapes(batch).1.iter().product()];
-    let share_rows = match launch.row_width() {
+    let mut rows = vec![0.0; (channels * batch * job.row_width).max(1)];
+    prefer_huge_pages(&mut rows);
+    let share_rows = match job.row_width {
         0 => (0..shares).map(|_| Vec::new()).collect(),
         width => share_out(&mut rows, batch * width, share_samples * width),
     };
 
+    let shapes: Vec<[usize; 2]> = (0..pulls).flat_map(|_| launch.sum_shapes()).collect();
     let mut sums: Vec<Sums> = (0..shares)
         .map(|_| Sums {
-            matrices: launch.sum_shapes().map(|[rows, columns]| Buffer::zeros(rows, columns)).collect(),
+            matrices: shapes.iter().map(|&[rows, columns]| Buffer::zeros(rows, columns)).collect(),
             losses: vec![0.0; channels],
         })
         .collect();
@@ -84,7 +114,7 @@ pub(crate) fn run(launch: Launch, inputs: Inputs<&[f32]>) -> (Vec<f32>, Vec<f32>
         let loss = |channel| sums.iter().map(|share| share.losses[channel]).sum::<f64>() as f32;
         rows = (0..channels).map(loss).collect();
     }
-    let sums = if launch.pass.sums() { merge(launch, &sums) } else { vec![0.0] };
+    let sums = if launch.pass.sums() { merge(&shapes, &sums) } else { vec![0.0] };
     (sums, rows)
 }
 
@@ -97,17 +127,17 @@ fn share_out(numbers: &mut [f32], channel: usize, part: usize) -> Vec<Vec<&mut [
     shares
 }
 
-fn pack(launch: Launch, inputs: Inputs<&[f32]>) -> Vec<PackedLayer> {
+fn pack(launch: Launch, parameters: &[f32], direction: Option<&[f32]>) -> Vec<PackedLayer> {
     let pass = launch.pass;
     let layers = launch.architecture.layers().enumerate().map(|(index, layer)| {
         let copy = |flat: &[f32]| {
             Buffer::from_rows(&flat[layer.offset..][..(layer.inputs + 1) * layer.outputs], layer.outputs)
         };
-        let matrix = copy(inputs.parameters);
+        let matrix = copy(parameters);
         let passes_adjoints = pass.reaches_seeds() || (pass.pulls() && index > 0);
         PackedLayer {
             transposed: passes_adjoints.then(|| matrix.transpose(layer.inputs)),
-            direction: pass.pushes().then(|| copy(inputs.operand)),
+            direction: direction.map(copy),
             matrix,
         }
     });
@@ -115,9 +145,9 @@ fn pack(launch: Launch, inputs: Inputs<&[f32]>) -> Vec<PackedLayer> {
 }
 
 /// Adds the shares up, in order, into the flat layout.
-fn merge(launch: Launch, shares: &[Sums]) -> Vec<f32> {
-    let mut flat = Vec::with_capacity(launch.output_shapes(0).0[0]);
-    for (index, [rows, columns]) in launch.sum_shapes().enumerate() {
+fn merge(shapes: &[[usize; 2]], shares: &[Sums]) -> Vec<f32> {
+    let mut flat = Vec::with_capacity(shapes.iter().map(|[rows, columns]| rows * columns).sum());
+    for (index, &[rows, columns]) in shapes.iter().enumerate() {
         for row in 0..rows {
             let start = flat.len();
             flat.resize(start + columns, 0.0);

@@ -4,6 +4,11 @@ use pulp::{Simd, WithSimd};
 
 /// Rows of the result that one register block covers.
 const BLOCK_ROWS: usize = 6;
+/// A result of up to this many columns would waste most of a vector, and is made of dot products instead.
+const NARROW: usize = 3;
+/// The most inputs of such a result, and the rows of it that are summed side by side.
+const LONGEST_DOT: usize = 256;
+const DOT_ROWS: usize = 8;
 
 /// A read-only matrix with any strides.
 #[derive(Clone, Copy)]
@@ -55,6 +60,37 @@ impl Product<'_> {
     #[inline(never)]
     pub fn run(self) {
         pulp::Arch::new().dispatch(self);
+    }
+
+    /// One column of the result, for rows of `left` that are contiguous and whole vectors.
+    #[inline(always)]
+    fn dots<S: Simd>(&mut self, simd: S, column: usize) {
+        let Matrix { numbers, rows, columns: length, row_stride, .. } = self.left;
+        let mut gathered = [0.0; LONGEST_DOT];
+        let right = self.right[column..].iter().step_by(self.stride);
+        gathered[..length].iter_mut().zip(right).for_each(|(to, from)| *to = *from);
+        let factors = S::as_simd_f32s(&gathered[..length]).0;
+        for first in (0..rows).step_by(DOT_ROWS) {
+            let (mut lefts, mut sums) = ([factors; DOT_ROWS], [simd.splat_f32s(0.0); DOT_ROWS]);
+            for (index, left) in lefts.iter_mut().enumerate() {
+                let row = &numbers[(first + index).min(rows - 1) * row_stride..][..length];
+                *left = S::as_simd_f32s(row).0;
+            }
+            for (at, &factor) in factors.iter().enumerate() {
+                for (sum, left) in sums.iter_mut().zip(lefts) {
+                    *sum = simd.mul_add_e_f32s(left[at], factor, *sum);
+                }
+            }
+            for (row, sum) in (first..rows).zip(sums) {
+                let result = &mut self.result[row * self.stride + column];
+                *result = simd.reduce_sum_f32s(sum)
+                    + match self.addend {
+                        Addend::Result => *result,
+                        Addend::Bias(rows) if row < rows => self.right[length * self.stride + column],
+                        _ => 0.0,
+                    };
+            }
+        }
     }
 
     #[inline(always)]
@@ -139,6 +175,13 @@ impl WithSimd for Product<'_> {
         assert!((right_rows - 1) * self.stride + columns <= self.right.len());
         assert!((left.rows - 1) * self.stride + columns <= self.result.len());
 
+        let has_dots = left.column_stride == 1 && left.columns <= LONGEST_DOT && left.columns % lanes == 0;
+        if self.columns <= NARROW && has_dots {
+            for column in 0..self.columns {
+                self.dots(simd, column);
+            }
+            return;
+        }
         let mut column = 0;
         while column < columns {
             let vectors = (columns - column) / lanes;

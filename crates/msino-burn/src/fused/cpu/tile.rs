@@ -8,9 +8,10 @@ use std::ops::Range;
 use pulp::{Simd, WithSimd};
 
 use super::{
-    Job, Sums,
+    Job, Sharing, Sums,
     activate::Hidden,
     buffer::Buffer,
+    kept_width,
     product::{Addend, Matrix},
 };
 use crate::fused::contract::Pass;
@@ -44,7 +45,7 @@ impl<'a> Worker<'a> {
     ) -> Self {
         let (shape, channels, pass) = (job.launch.architecture, job.launch.channels, job.launch.pass);
         let jet = |wanted: bool, width| {
-            Buffer::zeros(usize::from(wanted) * channels.count() * job.tile_samples, width)
+            Buffer::scratch(usize::from(wanted) * channels.count() * job.tile_samples, width)
         };
         Self {
             job,
@@ -57,7 +58,7 @@ impl<'a> Worker<'a> {
                 .map(|_| Hidden::new(job.tile_samples, shape.width, channels, pass))
                 .collect(),
             output: jet(true, shape.outputs),
-            output_change: jet(pass.pushes(), shape.outputs),
+            output_change: jet(job.layers[0].direction.is_some(), shape.outputs),
             carried: [(); 2].map(|()| jet(pass != Pass::Forward, shape.width)),
             seed_adjoints: jet(pass.reaches_seeds(), shape.inputs),
         }
@@ -78,14 +79,34 @@ impl<'a> Worker<'a> {
     }
 
     /// Copies a tile into `rows`, from column `offset` on.
+    #[inline(always)]
     fn emit(&mut self, pick: impl Fn(&Self) -> &Buffer, offset: usize) {
         let mut rows = std::mem::take(&mut self.rows);
-        let (source, width) = (pick(self), self.job.launch.row_width());
+        let (source, width) = (pick(self), self.job.row_width);
         for (channel, row, index) in self.each_row() {
             let sample = index - channel * self.job.batch - self.samples.start;
-            rows[channel][sample * width + offset..][..source.columns].copy_from_slice(source.row(row));
+            copy(&mut rows[channel][sample * width + offset..], source.row(row));
         }
         self.rows = rows;
+    }
+
+    /// Makes one layer's linear output from its input.
+    #[inline(always)]
+    fn multiply(&mut self, index: usize) {
+        let (job, shape, samples) = (self.job, self.job.launch.architecture, self.tile.len());
+        let (input, matrix) = (self.inputs[index].top(self.row_count()), &job.layers[index].matrix);
+        let linear = self.hidden.get_mut(index).map_or(&mut self.output, |hidden| &mut hidden.linear);
+        let kept_at = (1..shape.depth).contains(&index).then(|| shape.outputs + (index - 1) * shape.width);
+        if let (Sharing::Reuse(kept), Some(offset)) = (job.sharing, kept_at) {
+            for (row, sample) in self.tile.clone().enumerate() {
+                copy(linear.row_mut(row), &kept[sample * kept_width(shape) + offset..][..shape.width]);
+            }
+            return linear.product_from(samples, input, matrix);
+        }
+        linear.product(input, matrix, Addend::Bias(samples));
+        if let (Sharing::Keep, Some(offset)) = (job.sharing, kept_at) {
+            self.emit(|worker| &worker.hidden[index].linear, offset);
+        }
     }
 
     #[inline(always)]
@@ -93,15 +114,11 @@ impl<'a> Worker<'a> {
         let (job, rows, samples) = (self.job, self.row_count(), self.tile.len());
         let shape = job.launch.architecture;
         for (_, row, index) in self.each_row() {
-            let seeds = &job.inputs.seeds[index * shape.inputs..][..shape.inputs];
-            self.inputs[0].row_mut(row).copy_from_slice(seeds);
+            copy(self.inputs[0].row_mut(row), &job.inputs.seeds[index * shape.inputs..][..shape.inputs]);
         }
         for (index, layer) in job.layers.iter().enumerate() {
-            let input = self.inputs[index].top(rows);
-            let last = index == shape.depth;
-            let linear = if last { &mut self.output } else { &mut self.hidden[index].linear };
-            linear.product(input, &layer.matrix, Addend::Bias(samples));
-
+            self.multiply(index);
+            let (input, last) = (self.inputs[index].top(rows), index == shape.depth);
             let [previous, next] = &mut self.carried;
             if let Some(direction) = &layer.direction {
                 let change = if last { &mut self.output_change } else { &mut *next };
@@ -120,14 +137,14 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// Replaces the output jet by the adjoints that the pass pulls.
+    /// Replaces the output jet by the adjoints that `pass` pulls.
     #[inline(always)]
-    fn start_pull(&mut self) {
+    fn start_pull(&mut self, pass: Pass) {
         let (inputs, outputs) = (self.job.inputs, self.output.columns);
         for (channel, row, index) in self.each_row() {
             for (column, number) in self.output.row_mut(row).iter_mut().enumerate() {
                 let at = index * outputs + column;
-                *number = match self.job.launch.pass {
+                *number = match pass {
                     Pass::SquaredLoss => {
                         let residual = *number - inputs.operand[at];
                         self.sums.losses[channel] += f64::from(inputs.weights[at] * residual * residual);
@@ -140,8 +157,9 @@ impl<'a> Worker<'a> {
         }
     }
 
+    /// Pulls the output's adjoints, into the sums from the `first` on.
     #[inline(always)]
-    fn pull(&mut self) {
+    fn pull(&mut self, first: usize) {
         let (job, rows, samples) = (self.job, self.row_count(), self.tile.len());
         let shape = job.launch.architecture;
         for (index, layer) in job.layers.iter().enumerate().rev() {
@@ -167,7 +185,7 @@ impl<'a> Worker<'a> {
                     &right,
                     Addend::Result,
                 );
-            } else if let Some(gradient) = self.sums.matrices.get_mut(index) {
+            } else if let Some(gradient) = self.sums.matrices.get_mut(first + index) {
                 add_products(gradient, input.top(rows), adjoint, samples);
             }
             match (&layer.transposed, index) {
@@ -182,6 +200,16 @@ impl<'a> Worker<'a> {
                 }
             }
         }
+    }
+}
+
+/// Copies a row to the start of `to`. A call to `memcpy` would cost more than a narrow row does.
+#[inline(always)]
+fn copy(to: &mut [f32], row: &[f32]) {
+    match *row {
+        [only] => to[0] = only,
+        [_, _, _] => to[..3].copy_from_slice(row),
+        _ => to[..row.len()].copy_from_slice(row),
     }
 }
 
@@ -222,15 +250,17 @@ impl WithSimd for Worker<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, _: S) {
         let (pass, step) = (self.job.launch.pass, self.job.tile_samples);
+        let shares_forward = matches!(self.job.sharing, Sharing::GaussNewton(_));
+        let pulls = [pass.pulls().then_some(pass), shares_forward.then_some(Pass::GaussNewton)];
         for start in self.samples.clone().step_by(step) {
             self.tile = start..self.samples.end.min(start + step);
             self.forward::<S>();
             if pass == Pass::Slopes {
                 self.emit(|worker| &worker.output, self.seed_adjoints.columns);
             }
-            if pass.pulls() {
-                self.start_pull();
-                self.pull();
+            for (count, &pass) in pulls.iter().flatten().enumerate() {
+                self.start_pull(pass);
+                self.pull(count * self.job.layers.len());
             }
             match pass {
                 Pass::Forward => self.emit(|worker| &worker.output, 0),

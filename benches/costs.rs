@@ -104,7 +104,7 @@ fn laplacian() -> Outcome {
         operator: SparseOperator::new(&LaplacianRegularizer::matrix(&surface, 1e-6), &device),
         targets: Tensor::zeros([vertices, 1], &device),
         weights: Tensor::ones([vertices, 1], &device),
-        shares_batch: true,
+        shared: Some(KeptValues::default()),
     });
     let [without, with] =
         time(25, [&mut || drop(plain.gradient(&parameters)), &mut || drop(smooth.gradient(&parameters))]);

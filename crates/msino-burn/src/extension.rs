@@ -100,8 +100,12 @@ impl KernelOps for Flex {
         let (sums_shape, rows_shape) = launch.output_shapes(seeds.shape()[1]);
         let inputs = [parameters, seeds, operand, weights].map(|tensor| tensor.to_contiguous());
         let [parameters, seeds, operand, weights] = inputs.each_ref().map(numbers);
-        let (sums, rows) =
-            fused::cpu::run(launch, Inputs { parameters, seeds, operand, weights }, Sharing::None);
+        let (sums, rows) = fused::cpu::run(
+            launch,
+            Inputs { parameters, seeds, operand, weights },
+            Sharing::None,
+            Vec::new(),
+        );
         (
             FlexTensor::from_data(TensorData::new(sums, sums_shape)),
             FlexTensor::from_data(TensorData::new(rows, rows_shape)),

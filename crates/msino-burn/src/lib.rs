@@ -60,7 +60,7 @@ pub use diagnostics::{
     DiagnosticContext, Diagnostics, HessianRange, frobenius_norm, hessian_range, layerwise_norm,
 };
 pub use differences::GeodesicDifferences;
-pub use fused::{FusedPasses, LaunchLimits, Precision};
+pub use fused::{FusedPasses, KeptValues, LaunchLimits, Precision};
 pub use geodesic::{GeodesicObjective, geodesic_loss};
 pub use jet::{Channels, Jet};
 pub use layers::{JetLayer, JetNetwork};

@@ -5,7 +5,7 @@ use rand::Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Jet, Passes, SparseOperator, WeightedTargets, state,
+    Jet, KeptValues, Passes, SparseOperator, WeightedTargets, state,
     vectors::{random_signs, total},
 };
 
@@ -134,9 +134,9 @@ pub struct SparseTerm {
     pub targets: Tensor<2>,
     /// `[rows, outputs]`.
     pub weights: Tensor<2>,
-    /// Whether the seeds have values alone, and begin with the samples of the objective's own batch.
+    /// Given if the seeds have values alone, and begin with the samples of the objective's own batch.
     /// Those then go through the network once, for both terms.
-    pub shares_batch: bool,
+    pub shared: Option<KeptValues>,
 }
 
 impl SparseTerm {
@@ -192,12 +192,12 @@ impl<P: Passes> Objective for SobolevObjective<P> {
         let mut take_sparse_terms = |mut shared: Option<Tensor<3>>| {
             let mut labels = self.labels.clone();
             for term in &self.sparse_terms {
-                let output = (shared.take_if(|_| term.shares_batch))
+                let output = (shared.take_if(|_| term.shared.is_some()))
                     .unwrap_or_else(|| self.passes.forward(parameters, &term.seeds).stack());
                 let residuals = term.combine(output.clone()) - term.targets.clone();
                 let (mut seeds, mut adjoints) = (term.seeds.clone(), term.adjoints(residuals.clone()));
                 losses.push(term.loss(residuals));
-                if term.shares_batch {
+                if term.shared.is_some() {
                     let (batch, samples) = (labels.targets.dims()[1], adjoints.dims()[1]);
                     let loss =
                         labels.absorb(output.narrow(1, 0, batch), adjoints.clone().narrow(1, 0, batch));
@@ -212,14 +212,17 @@ impl<P: Passes> Objective for SobolevObjective<P> {
             }
             labels
         };
-        let (terms, gradient) = match self.sparse_terms.iter().find(|term| term.shares_batch) {
-            Some(term) => {
-                self.passes.squared_loss_after(parameters, &self.seeds, &term.seeds, &mut |output| {
-                    take_sparse_terms(Some(output))
-                })
-            }
-            None => self.passes.squared_loss(parameters, &self.seeds, &take_sparse_terms(None)),
-        };
+        let (terms, gradient) =
+            match self.sparse_terms.iter().find_map(|term| Some((term, term.shared.as_ref()?))) {
+                Some((term, room)) => self.passes.squared_loss_after(
+                    parameters,
+                    &self.seeds,
+                    &term.seeds,
+                    room,
+                    &mut |output| take_sparse_terms(Some(output)),
+                ),
+                None => self.passes.squared_loss(parameters, &self.seeds, &take_sparse_terms(None)),
+            };
         let terms = value_loss.into_iter().fold(terms, |terms, loss| terms.slice_assign(0..1, loss));
         let terms = losses.into_iter().fold(terms, |terms, loss| Tensor::cat(vec![terms, loss], 0));
         (terms, pulled.into_iter().fold(gradient, Tensor::add))

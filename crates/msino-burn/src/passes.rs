@@ -2,7 +2,7 @@
 
 use burn::tensor::Tensor;
 
-use crate::{Jet, MetricBlock, WeightedTargets, loss::channel_sums, objective::with_bias_column};
+use crate::{Jet, KeptValues, MetricBlock, WeightedTargets, loss::channel_sums, objective::with_bias_column};
 
 /// What one linear layer saw during a pull.
 #[derive(Clone, Debug)]
@@ -88,6 +88,7 @@ pub trait Passes {
         parameters: &Tensor<1>,
         seeds: &Jet,
         points: &Jet,
+        _room: &KeptValues,
         labels: &mut dyn FnMut(Tensor<3>) -> WeightedTargets,
     ) -> (Tensor<1>, Tensor<1>) {
         self.squared_loss(parameters, seeds, &labels(self.forward(parameters, points).stack()))

@@ -22,6 +22,7 @@ use crate::{
 };
 use contract::{Launch, Pass};
 use sharing::Host;
+pub use sharing::KeptValues;
 
 /// The arithmetic of the fused kernels' matrix products.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -285,10 +286,11 @@ impl Passes for FusedPasses {
         parameters: &Tensor<1>,
         seeds: &Jet,
         points: &Jet,
+        room: &KeptValues,
         labels: &mut dyn FnMut(Tensor<3>) -> WeightedTargets,
     ) -> (Tensor<1>, Tensor<1>) {
         match self.on_host(parameters, seeds).zip(self.on_host(parameters, points).filter(Host::can_keep)) {
-            Some((batch, points)) => batch.squared_loss_after(&points, labels),
+            Some((batch, points)) => batch.squared_loss_after(&points, room, labels),
             None => self.squared_loss(parameters, seeds, &labels(self.forward(parameters, points).stack())),
         }
     }

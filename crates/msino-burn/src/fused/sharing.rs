@@ -1,5 +1,10 @@
 //! Pairs of passes that share forward work, which the CPU kernel can hand from one to the other.
 
+use std::{
+    fmt,
+    sync::{Mutex, PoisonError},
+};
+
 use burn::tensor::{DType, Device, Tensor};
 
 use super::{
@@ -11,6 +16,29 @@ use crate::{Channels, Jet, WeightedTargets, extension::Kernels, vectors::upload}
 
 /// The most numbers (512 MiB) that are kept from one pass for the next. More are made again.
 const MOST_KEPT: usize = 1 << 27;
+
+/// Room for the values that one pass keeps for the next. It holds its memory from step to step, since
+/// fresh pages would cost about half of what keeping saves. A clone starts empty.
+#[derive(Default)]
+pub struct KeptValues(Mutex<Vec<f32>>);
+
+impl KeptValues {
+    fn swap(&self, numbers: Vec<f32>) -> Vec<f32> {
+        std::mem::replace(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner), numbers)
+    }
+}
+
+impl Clone for KeptValues {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl fmt::Debug for KeptValues {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("KeptValues")
+    }
+}
 
 /// A network and a batch, as the CPU kernel reads them.
 pub(super) struct Host {
@@ -62,21 +90,23 @@ impl Host {
     pub fn squared_loss_after(
         &self,
         points: &Self,
+        room: &KeptValues,
         labels: &mut dyn FnMut(Tensor<3>) -> WeightedTargets,
     ) -> (Tensor<1>, Tensor<1>) {
         assert!(points.batch >= self.batch, "the points must begin with the batch");
         let (shape, launch) = (self.launch.architecture, Launch { pass: Pass::Forward, ..points.launch });
-        let kept = cpu::run(launch, points.inputs(&[], &[]), Sharing::Keep).1;
+        let kept = cpu::run(launch, points.inputs(&[], &[]), Sharing::Keep, room.swap(Vec::new())).1;
         let outputs = kept.chunks(kept_width(shape)).flat_map(|row| &row[..shape.outputs]);
         let outputs = upload(outputs.copied().collect(), [1, points.batch, shape.outputs], &self.device);
         let (losses, sums) = self.squared_loss(&labels(outputs), Sharing::Reuse(&kept));
+        room.swap(kept);
         (losses, self.flat(sums))
     }
 
     fn squared_loss(&self, labels: &WeightedTargets, sharing: Sharing) -> (Tensor<1>, Vec<f32>) {
         let shape = [self.launch.channels.count(), self.batch, self.launch.architecture.outputs];
         let [targets, weights] = [&labels.targets, &labels.weights].map(|tensor| read(tensor, shape));
-        let (sums, losses) = cpu::run(self.launch, self.inputs(&targets, &weights), sharing);
+        let (sums, losses) = cpu::run(self.launch, self.inputs(&targets, &weights), sharing, Vec::new());
         (self.flat(losses), sums)
     }
 

@@ -59,7 +59,7 @@ fn the_gradient_and_the_cap_match_dense_algebra() {
             operator: SparseOperator::new(surface.laplacian(), &device),
             targets: Tensor::zeros([42, 1], &device),
             weights: Tensor::full([42, 1], 0.002, &device),
-            shares_batch: false,
+            shared: None,
         });
         let parameters = shape.initial_parameters(2.0, &mut generator(3), &device);
 
@@ -123,7 +123,7 @@ fn a_sparse_term_that_shares_the_batch_gives_the_same_gradient() {
                 operator: SparseOperator::new(surface.laplacian(), &device),
                 targets: Tensor::zeros([42, 1], &device),
                 weights: Tensor::full([42, 1], 0.002, &device),
-                shares_batch,
+                shared: shares_batch.then(Default::default),
             });
             let (terms, gradient) = objective.gradient(&parameters);
             [numbers(terms), numbers(gradient)]

@@ -405,18 +405,15 @@ fn passes_that_share_a_forward_pass_match_differences() {
         let (loss, product) = passes.squared_loss_and_gauss_newton(&parameters, &seeds, &labels, &direction);
         check(loss, Some(product));
 
-        let own = seeds.value_jet().stack();
-        let points = Tensor::cat(vec![own.clone(), -own], 1);
-        let expected = oracle::jets(case.shape, Channels::VALUE, &case.parameters, &numbers(points.clone()));
-        let loss = passes.squared_loss_after(
-            &parameters,
-            &seeds,
-            &Jet::new(points, Channels::VALUE),
-            &mut |outputs| {
-                assert_close(&numbers(outputs), &expected, TOLERANCE, "outputs");
-                labels.clone()
-            },
-        );
+        // The second round meets the memory of the first, which holds another network's values.
+        let (own, room) = (seeds.value_jet().stack(), Default::default());
+        let points = Jet::new(Tensor::cat(vec![own.clone(), -own], 1), Channels::VALUE);
+        let expected = oracle::jets(case.shape, Channels::VALUE, &case.parameters, &numbers(points.stack()));
+        passes.squared_loss_after(&direction, &seeds, &points, &room, &mut |_| labels.clone());
+        let loss = passes.squared_loss_after(&parameters, &seeds, &points, &room, &mut |outputs| {
+            assert_close(&numbers(outputs), &expected, TOLERANCE, "outputs");
+            labels.clone()
+        });
         check(loss, None);
     }
 }

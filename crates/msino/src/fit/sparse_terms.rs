@@ -73,7 +73,7 @@ impl<'a> SurfacePenalty<'a> {
             operator,
             targets: Tensor::zeros([rows, outputs], device),
             weights: Tensor::full([rows, outputs], self.len() as f64 / rows as f64, device),
-            shares_batch,
+            shared: shares_batch.then(Default::default),
         }
     }
 }
@@ -129,7 +129,7 @@ impl<'a> HessianTerm<'a> {
             operator: SparseOperator::new(&matrix, device),
             targets: upload(targets, shape, device),
             weights: upload(weights, shape, device),
-            shares_batch: false,
+            shared: None,
         }
     }
 }

@@ -67,8 +67,13 @@ struct Sums {
     losses: Vec<f64>,
 }
 
-/// Runs a launch, and returns `sums` and `rows`.
-pub(crate) fn run(launch: Launch, inputs: Inputs<&[f32]>, sharing: Sharing) -> (Vec<f32>, Vec<f32>) {
+/// Runs a launch, and returns `sums` and `rows`, which takes the memory of `spare` if that is of its size.
+pub(crate) fn run(
+    launch: Launch,
+    inputs: Inputs<&[f32]>,
+    sharing: Sharing,
+    spare: Vec<f32>,
+) -> (Vec<f32>, Vec<f32>) {
     let (shape, channels) = (launch.architecture, launch.channels.count());
     let batch = inputs.seeds.len() / (channels * shape.inputs);
     let (direction, pulls) = match sharing {
@@ -89,7 +94,8 @@ pub(crate) fn run(launch: Launch, inputs: Inputs<&[f32]>, sharing: Sharing) -> (
     let share_samples = batch.div_ceil(shares.min(tiles));
     let shares = batch.div_ceil(share_samples);
 
-    let mut rows = vec![0.0; (channels * batch * job.row_width).max(1)];
+    let length = (channels * batch * job.row_width).max(1);
+    let mut rows = if spare.len() == length { spare } else { vec![0.0; length] };
     prefer_huge_pages(&mut rows);
     let share_rows = match job.row_width {
         0 => (0..shares).map(|_| Vec::new()).collect(),

@@ -90,22 +90,23 @@ impl<'a> Worker<'a> {
         self.rows = rows;
     }
 
-    /// Makes one layer's linear output from its input.
-    #[inline(always)]
-    fn multiply(&mut self, index: usize) {
-        let (job, shape, samples) = (self.job, self.job.launch.architecture, self.tile.len());
-        let (input, matrix) = (self.inputs[index].top(self.row_count()), &job.layers[index].matrix);
-        let linear = self.hidden.get_mut(index).map_or(&mut self.output, |hidden| &mut hidden.linear);
-        let kept_at = (1..shape.depth).contains(&index).then(|| shape.outputs + (index - 1) * shape.width);
-        if let (Sharing::Reuse(kept), Some(offset)) = (job.sharing, kept_at) {
-            for (row, sample) in self.tile.clone().enumerate() {
-                copy(linear.row_mut(row), &kept[sample * kept_width(shape) + offset..][..shape.width]);
-            }
-            return linear.product_from(samples, input, matrix);
+    /// Copies the tile's [kept](kept_width) values to `rows`, in the order of memory.
+    fn keep(&mut self) {
+        let (shape, first) = (self.job.launch.architecture, self.tile.start - self.samples.start);
+        let samples = self.rows[0].chunks_exact_mut(kept_width(shape)).skip(first).take(self.tile.len());
+        for (row, kept) in samples.enumerate() {
+            let layers = kept[shape.outputs..].chunks_exact_mut(shape.width).zip(self.hidden.iter().skip(1));
+            layers.for_each(|(kept, hidden)| kept.copy_from_slice(hidden.linear.row(row)));
         }
-        linear.product(input, matrix, Addend::Bias(samples));
-        if let (Sharing::Keep, Some(offset)) = (job.sharing, kept_at) {
-            self.emit(|worker| &worker.hidden[index].linear, offset);
+    }
+
+    /// Copies them back.
+    fn reuse(&mut self, kept: &[f32]) {
+        let shape = self.job.launch.architecture;
+        let samples = kept.chunks_exact(kept_width(shape)).skip(self.tile.start).take(self.tile.len());
+        for (row, kept) in samples.enumerate() {
+            let layers = kept[shape.outputs..].chunks_exact(shape.width).zip(self.hidden.iter_mut().skip(1));
+            layers.for_each(|(kept, hidden)| hidden.linear.row_mut(row).copy_from_slice(kept));
         }
     }
 
@@ -117,8 +118,13 @@ impl<'a> Worker<'a> {
             copy(self.inputs[0].row_mut(row), &job.inputs.seeds[index * shape.inputs..][..shape.inputs]);
         }
         for (index, layer) in job.layers.iter().enumerate() {
-            self.multiply(index);
             let (input, last) = (self.inputs[index].top(rows), index == shape.depth);
+            let linear = if last { &mut self.output } else { &mut self.hidden[index].linear };
+            match job.sharing {
+                Sharing::Reuse(_) if index > 0 && !last => linear.product_from(samples, input, &layer.matrix),
+                _ => linear.product(input, &layer.matrix, Addend::Bias(samples)),
+            }
+
             let [previous, next] = &mut self.carried;
             if let Some(direction) = &layer.direction {
                 let change = if last { &mut self.output_change } else { &mut *next };
@@ -254,7 +260,13 @@ impl WithSimd for Worker<'_> {
         let pulls = [pass.pulls().then_some(pass), shares_forward.then_some(Pass::GaussNewton)];
         for start in self.samples.clone().step_by(step) {
             self.tile = start..self.samples.end.min(start + step);
+            if let Sharing::Reuse(kept) = self.job.sharing {
+                self.reuse(kept);
+            }
             self.forward::<S>();
+            if let Sharing::Keep = self.job.sharing {
+                self.keep();
+            }
             if pass == Pass::Slopes {
                 self.emit(|worker| &worker.output, self.seed_adjoints.columns);
             }

@@ -6,7 +6,7 @@
 use std::{error::Error, hint::black_box, time::Instant};
 
 use burn::tensor::{Device, Tensor};
-use msino::{Derivatives, DeviceChoice, Domain, EncodingChoice, Samples, Settings};
+use msino::{Derivatives, DeviceChoice, Domain, EncodingChoice, Field, Samples, Settings};
 use msino_burn::*;
 use msino_geometry::{Embedding, Manifold, So3, Sphere, Surface, TriangleMesh};
 use rand::{SeedableRng, rngs::ChaCha8Rng};
@@ -141,7 +141,7 @@ fn predict() -> Outcome {
     let samples =
         Samples::new(Domain::Sphere(sphere), points(&sphere, 100), (0..100).map(f64::from).collect())?;
     let queries = points(&sphere, 1_000_000);
-    for (workload, width, depth) in [("small", 64, 3), ("medium", 128, 4)] {
+    let [small, medium] = [(64, 3), (128, 4)].map(|(width, depth)| {
         let settings = Settings {
             device: DeviceChoice::Cpu,
             width: Some(width),
@@ -151,8 +151,12 @@ fn predict() -> Outcome {
             max_steps: Some(1),
             ..Settings::default()
         };
-        let field = msino::fit(&samples, &settings)?.field;
-        let [ms] = time(7, [&mut || drop(black_box(field.predict(&queries, Derivatives::GRADIENT)))]);
+        msino::fit(&samples, &settings).map(|fit| fit.field)
+    });
+    let (small, medium) = (small?, medium?);
+    let run = |field: &Field| drop(black_box(field.predict(&queries, Derivatives::GRADIENT)));
+    let times = time(15, [&mut || run(&small), &mut || run(&medium)]);
+    for (workload, ms) in ["small", "medium"].into_iter().zip(times) {
         println!("{}", json!({ "group": "predict", "case": workload, "ms": ms }));
     }
     Ok(())

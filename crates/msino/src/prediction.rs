@@ -1,7 +1,5 @@
 //! Values and derivatives of a field, in the user's units.
 
-use std::fmt;
-
 use msino_burn::Channels;
 use msino_geometry::{Domain, Embedding, So3, Surface, SurfacePoint};
 use msino_io::{Answers, Queries, Table};
@@ -187,16 +185,23 @@ fn checked_points(domain: &Domain, points: &[f64]) -> Result<Vec<f64>> {
 /// The points, put exactly on the domain. Refuses any that is not a point of it, counting from `first`.
 fn project(domain: &Domain, points: &[f64], first: usize) -> Result<Vec<f64>> {
     let (manifold, surface, mut points) = (domain.manifold(), domain.space().surface(), points.to_vec());
-    let check = |(row, point): (usize, &mut [f64])| {
-        let refuse = |cause: &dyn fmt::Display| Some(Error::Data(format!("point {}: {cause}", first + row)));
-        let off_surface = |surface: &std::sync::Arc<Surface>| {
-            !surface.contains(&SurfacePoint::from_slice(&point[..SurfacePoint::LENGTH]))
-        };
-        if !point.iter().all(|number| number.is_finite()) || surface.is_some_and(off_surface) {
-            return refuse(&format!("not a point of this {}", domain.name()));
-        }
-        refuse(&manifold.as_ref()?.project(point).err()?)
-    };
-    let rows = points.par_chunks_mut(domain.point_length()).with_min_len(POINTS_PER_TASK);
-    rows.enumerate().find_map_first(check).map_or(Ok(points), Err)
+    let length = domain.point_length();
+    let refusal =
+        points.par_chunks_mut(POINTS_PER_TASK * length).enumerate().find_map_first(|(task, points)| {
+            for (row, point) in (first + task * POINTS_PER_TASK..).zip(points.chunks_exact_mut(length)) {
+                let off_surface = |surface: &std::sync::Arc<Surface>| {
+                    !surface.contains(&SurfacePoint::from_slice(&point[..SurfacePoint::LENGTH]))
+                };
+                if !point.iter().all(|number| number.is_finite()) || surface.is_some_and(off_surface) {
+                    return Some(format!("point {row}: not a point of this {}", domain.name()));
+                }
+                if let Some(manifold) = &manifold
+                    && let Err(cause) = manifold.project(point)
+                {
+                    return Some(format!("point {row}: {cause}"));
+                }
+            }
+            None
+        });
+    refusal.map_or(Ok(points), |cause| Err(Error::Data(cause)))
 }

@@ -34,11 +34,13 @@ pub(crate) fn combine(result: &mut [f64], p: f64, a: &[f64], q: f64, b: &[f64]) 
 /// Scales a finite vector to unit length without overflow. Returns false for the zero vector.
 #[inline(always)]
 pub(crate) fn normalize(a: &mut [f64]) -> bool {
-    let largest = a.iter().fold(0.0, |largest, a| a.abs().max(largest));
-    if largest == 0.0 {
-        return false;
+    if !(1e-200..1e200).contains(&dot(a, a)) {
+        let largest = a.iter().fold(0.0, |largest, a| a.abs().max(largest));
+        if largest == 0.0 {
+            return false;
+        }
+        a.iter_mut().for_each(|a| *a /= largest);
     }
-    a.iter_mut().for_each(|a| *a /= largest);
     scale(a, norm(a).recip());
     true
 }

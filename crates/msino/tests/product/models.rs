@@ -122,3 +122,44 @@ fn malformed_points_are_refused() {
     assert!(on_mesh.evaluate(&saddle(1.0).samples(5, 0)).is_err());
     assert!(on_sphere.predict(&[], EVERYTHING).unwrap().values.is_empty());
 }
+
+#[test]
+fn a_long_prediction_keeps_each_point_in_its_row() {
+    let domain = Domain::Euclidean(msino::geometry::Euclidean::new(2).unwrap());
+    let truth = Truth { domain: domain.clone(), function: |p| p[0] * p[1] };
+    let field = msino::fit(&truth.samples(50, 0), &quick(5)).unwrap().field;
+    let mut points = random_points(&domain, 20_001, 1);
+    let [all, last] =
+        [&points[..], &points[40_000..]].map(|points| field.predict(points, Derivatives::LAPLACIAN).unwrap());
+    assert_eq!(all.values[20_000..], last.values);
+    assert_eq!(all.gradients.unwrap()[40_000..], last.gradients.unwrap());
+    assert_eq!(all.laplacians.unwrap()[20_000..], last.laplacians.unwrap());
+
+    for bad in [f64::NAN, 1e300] {
+        (points[2 * 12_345], points[2 * 19_000]) = (bad, bad);
+        let refusal = field.predict(&points, Derivatives::NONE).unwrap_err().to_string();
+        assert!(refusal.contains("point 12345"), "{refusal}");
+    }
+    assert!(
+        field
+            .extrapolated(&[vec![0.0; 20_000], vec![f64::NAN; 2]].concat())
+            .unwrap_err()
+            .to_string()
+            .contains("point 10000")
+    );
+}
+
+#[test]
+fn eigenfunctions_leave_the_derivative_in_time_alone() {
+    let (samples, encoding) = (mesh_samples(true), Some(EncodingChoice::Eigenfunctions(9)));
+    let field = msino::fit(&samples, &Settings { encoding, ..quick(20) }).unwrap().field;
+    let length = samples.points.len() / samples.values.len();
+    let [before, now, after] = [-0.25, 0.0, 0.25].map(|shift| {
+        let mut points = samples.points.clone();
+        points.chunks_mut(length).for_each(|point| point[length - 1] += shift);
+        field.predict(&points, Derivatives::GRADIENT).unwrap()
+    });
+    let differences = Vec::from_iter(after.values.iter().zip(&before.values).map(|(a, b)| (a - b) / 0.5));
+    let predicted = Vec::from_iter(now.gradients.unwrap().chunks(3).map(|gradient| gradient[2]));
+    assert_close(&predicted, &differences, 1e-3, "derivative in time");
+}

@@ -8,7 +8,7 @@ use std::{error::Error, hint::black_box, time::Instant};
 use burn::tensor::{Device, Tensor};
 use msino::{Derivatives, DeviceChoice, Domain, EncodingChoice, Field, Samples, Settings};
 use msino_burn::*;
-use msino_geometry::{Embedding, Manifold, So3, Sphere, Surface, TriangleMesh};
+use msino_geometry::{Embedding, Manifold, Se3, So3, Sphere, Surface, TriangleMesh};
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use serde_json::json;
 
@@ -69,11 +69,18 @@ fn objective(shape: Architecture, seeds: Jet) -> SobolevObjective<FusedPasses> {
 /// Ten `metric` steps, so one refresh, against ten of Adam. The cap's sample is the one that `fit` takes.
 fn optimizer() -> Outcome {
     let sphere = Sphere::new(2, 1.0)?;
-    let cases: [(&dyn Manifold, _, _, _); 4] =
-        [(&sphere, 64, 3, 256), (&sphere, 64, 3, 4096), (&So3, 64, 3, 16384), (&sphere, 128, 4, 8192)];
-    for (manifold, width, depth, batch) in cases {
+    let poses = Se3::new(1.0)?;
+    let cases: [(&dyn Manifold, _, _, _, _); 6] = [
+        (&sphere, 64, 3, 256, true),
+        (&sphere, 64, 3, 4096, true),
+        (&So3, 64, 3, 16384, true),
+        (&sphere, 128, 4, 8192, true),
+        (&sphere, 64, 3, 4096, false),
+        (&poses, 64, 3, 4096, false),
+    ];
+    for (manifold, width, depth, batch, laplacian) in cases {
         let ((shape, start), channels) =
-            (network(manifold, width, depth), Channels::all(manifold.dimension()));
+            (network(manifold, width, depth), Channels { tangents: manifold.dimension(), laplacian });
         let sampled = SpectralCap::sample_size(batch, channels.count());
         let [whole, sample] = [batch, sampled.unwrap_or(batch)].map(|count| {
             objective(shape, Jet::seeds(manifold, &points(manifold, count), channels, &Device::flex()))
@@ -84,7 +91,11 @@ fn optimizer() -> Outcome {
         let ten = |optimizer: &mut dyn Optimizer| (0..10).for_each(|_| optimizer.step(&whole, sample, 1.0));
         let [plain, capped] =
             time(((1 << 16) / batch).max(9), [&mut || ten(&mut adam), &mut || ten(&mut metric)]);
-        let case = format!("{}-{width}×{depth}-1, batch {batch}", shape.inputs);
+        let case = format!(
+            "{}-{width}×{depth}-1, batch {batch}{}",
+            shape.inputs,
+            if laplacian { "" } else { ", no Laplacian" }
+        );
         println!(
             "{}",
             json!({ "group": "optimizer", "case": case, "ms": capped / 10.0, "base_ms": plain / 10.0 })

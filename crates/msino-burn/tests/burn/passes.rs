@@ -380,7 +380,8 @@ fn predicted_gradients_match_differences() {
     }
 }
 
-/// The shapes have none, one and several layers to keep, and results that are made of dot products.
+/// The shapes have none, one and several layers to keep, and results that are made of dot products. The last
+/// three take their tangents from a reverse pass.
 #[test]
 fn passes_that_share_a_forward_pass_match_differences() {
     for (sizes, channels, batch) in [
@@ -388,6 +389,9 @@ fn passes_that_share_a_forward_pass_match_differences() {
         ([3, 16, 1, 1], Channels::all(2), 50),
         ([2, 32, 2, 3], Channels::VALUE, 201),
         ([4, 19, 4, 2], Channels::gradient(3), 131),
+        ([3, 1, 0, 1], Channels::gradient(2), 5),
+        ([4, 19, 4, 1], Channels::gradient(3), 131),
+        ([3, 32, 2, 1], Channels::gradient(2), 201),
     ] {
         let (case, device) = (Case::new(sizes, Activation::Sine, channels, batch), &Device::flex());
         let passes = FusedPasses::new(case.shape);
@@ -415,5 +419,16 @@ fn passes_that_share_a_forward_pass_match_differences() {
             labels.clone()
         });
         check(loss, None);
+    }
+}
+
+#[test]
+fn tangents_from_a_reverse_pass_match_differences_for_every_activation() {
+    for (index, activation) in
+        [Activation::Sine, Activation::Tanh, Activation::Silu, Activation::Softplus].into_iter().enumerate()
+    {
+        let case =
+            Case::new([12, 24, 1 + index, 1], activation, Channels::gradient(6 - index), 49 + 25 * index);
+        case.check_against_differences(&case.run(&FusedPasses::new(case.shape), &Device::flex()));
     }
 }

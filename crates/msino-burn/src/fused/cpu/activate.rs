@@ -61,9 +61,9 @@ impl Hidden {
         }
     }
 
-    /// Writes the activated jet of the first `samples` samples to `output`.
+    /// Writes the activated values of the first `samples` samples to `output`.
     #[inline(always)]
-    pub fn forward<S: Simd>(&mut self, activation: Activation, samples: usize, output: &mut [f32]) {
+    pub fn values<S: Simd>(&mut self, activation: Activation, samples: usize, output: &mut [f32]) {
         self.length = samples * self.linear.stride;
         match activation {
             // Every processor with vectors that pulp uses also has fused multiply-adds.
@@ -76,6 +76,12 @@ impl Hidden {
             Activation::Silu => self.evaluate(derivatives::silu, output),
             Activation::Softplus => self.evaluate(derivatives::softplus, output),
         }
+    }
+
+    /// The same for the whole jet.
+    #[inline(always)]
+    pub fn forward<S: Simd>(&mut self, activation: Activation, samples: usize, output: &mut [f32]) {
+        self.values::<S>(activation, samples, output);
         let Self { first, second, bend, channels, length, .. } = self;
         let (_, slopes, y) = split(&self.linear, *channels, *length);
         let (_, tangents, laplacian) = split_mut(output, *channels, *length);
@@ -152,5 +158,36 @@ impl Hidden {
             value[i] += bend[i] * laplacian[i];
             laplacian[i] *= first[i];
         });
+    }
+}
+
+/// The rules of a pass in reverse, which follow [`values`](Self::values) in this order.
+impl Hidden {
+    /// Turns the output's slopes in the activated values into those in z, in place. σ″ is from now on
+    /// multiplied by the former.
+    #[inline(always)]
+    pub fn pull_slopes(&mut self, slopes: &mut [f32]) {
+        let Self { first, second, length, .. } = self;
+        each!(i in *length, [first], [second, slopes], {
+            second[i] *= slopes[i];
+            slopes[i] *= first[i];
+        });
+    }
+
+    /// Turns a change of z into that of the values, in place. What it adds to the slopes in z replaces z.
+    #[inline(always)]
+    pub fn carry(&mut self, change: &mut [f32]) {
+        let Self { linear, first, second, length, .. } = self;
+        each!(i in *length, [first, second], [linear, change], {
+            linear[i] = second[i] * change[i];
+            change[i] *= first[i];
+        });
+    }
+
+    /// Turns a change of the slopes in the values into that of the slopes in z, in place.
+    #[inline(always)]
+    pub fn carry_back(&self, change: &mut [f32]) {
+        let Self { linear, first, length, .. } = self;
+        each!(i in *length, [linear, first], [change], { change[i] = first[i] * change[i] + linear[i] });
     }
 }

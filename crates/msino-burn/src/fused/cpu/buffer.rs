@@ -89,6 +89,13 @@ impl Buffer {
         &mut self[start..][..columns]
     }
 
+    /// All numbers from this row on.
+    #[inline(always)]
+    pub fn rows_from(&mut self, first: usize) -> &mut [f32] {
+        let start = first * self.stride;
+        &mut self[start..]
+    }
+
     /// A row's squared length, summed in lanes so that it vectorises.
     #[inline(always)]
     pub fn row_square(&self, index: usize) -> f32 {
@@ -114,9 +121,7 @@ impl Buffer {
     pub fn product_from(&mut self, first: usize, left: Matrix, right: &Buffer) {
         let (columns, stride) = (self.columns, self.stride);
         if first < left.rows {
-            let numbers = &left.numbers[first * left.row_stride..];
-            let (left, result) =
-                (Matrix { numbers, rows: left.rows - first, ..left }, &mut self[first * stride..]);
+            let (left, result) = (left.rows_from(first), self.rows_from(first));
             Product { left, right, columns, stride, result, addend: Addend::Nothing }.run();
         }
     }

@@ -10,7 +10,7 @@ use msino_geometry::prefer_huge_pages;
 use rayon::prelude::*;
 
 use super::contract::{Inputs, Launch, Pass};
-use crate::Architecture;
+use crate::{Architecture, Channels};
 use buffer::Buffer;
 pub(crate) use elementwise::activate;
 use tile::{Worker, add};
@@ -30,6 +30,14 @@ struct PackedLayer {
     transposed: Option<Buffer>,
     /// The layer's part of the direction, in a push.
     direction: Option<Buffer>,
+    /// Its transpose, in a push in reverse.
+    transposed_direction: Option<Buffer>,
+}
+
+impl PackedLayer {
+    fn transposed(&self) -> &Buffer {
+        self.transposed.as_ref().expect("adjoints pass through the layer")
+    }
 }
 
 /// Forward work that a launch has in common with another.
@@ -55,10 +63,22 @@ struct Job<'a> {
     launch: Launch,
     sharing: Sharing<'a>,
     row_width: usize,
+    /// Whether the tangent channels come from a reverse pass.
+    in_reverse: bool,
+    /// The channels that go through the hidden layers.
+    carried: Channels,
     inputs: Inputs<&'a [f32]>,
     layers: Vec<PackedLayer>,
     batch: usize,
     tile_samples: usize,
+}
+
+/// Whether a reverse pass can stand in for the tangent channels, and is cheaper. All passes that give
+/// outputs or losses choose alike, so that these agree to the last bit.
+fn suits_reverse(launch: Launch) -> bool {
+    let Launch { architecture, channels, pass, .. } = launch;
+    let needs_jets = pass.reaches_seeds() || matches!(pass, Pass::Record | Pass::Moments);
+    architecture.outputs == 1 && channels.tangents > 1 && !channels.laplacian && !needs_jets
 }
 
 /// What one share adds up.
@@ -80,14 +100,18 @@ pub(crate) fn run(
         Sharing::GaussNewton(direction) => (Some(direction), 2),
         _ => (launch.pass.pushes().then_some(inputs.operand), 1),
     };
+    let in_reverse = suits_reverse(launch);
+    let carried = if in_reverse { Channels::gradient(1) } else { launch.channels };
     let job = Job {
+        in_reverse,
+        carried,
         launch,
         sharing,
         row_width: if matches!(sharing, Sharing::Keep) { kept_width(shape) } else { launch.row_width() },
         inputs,
         layers: pack(launch, inputs.parameters, direction),
         batch,
-        tile_samples: (TILE_ROWS / channels).max(1),
+        tile_samples: (TILE_ROWS / carried.count()).max(1),
     };
     let tiles = batch.div_ceil(job.tile_samples);
     let shares = (tiles / TILES_PER_SHARE).next_power_of_two().clamp(FEWEST_SHARES, MOST_SHARES);
@@ -134,16 +158,20 @@ fn share_out(numbers: &mut [f32], channel: usize, part: usize) -> Vec<Vec<&mut [
 }
 
 fn pack(launch: Launch, parameters: &[f32], direction: Option<&[f32]>) -> Vec<PackedLayer> {
-    let pass = launch.pass;
+    let (pass, in_reverse) = (launch.pass, suits_reverse(launch));
     let layers = launch.architecture.layers().enumerate().map(|(index, layer)| {
         let copy = |flat: &[f32]| {
             Buffer::from_rows(&flat[layer.offset..][..(layer.inputs + 1) * layer.outputs], layer.outputs)
         };
-        let matrix = copy(parameters);
-        let passes_adjoints = pass.reaches_seeds() || (pass.pulls() && index > 0);
+        let (matrix, direction) = (copy(parameters), direction.map(copy));
+        let passes_adjoints = in_reverse || pass.reaches_seeds() || (pass.pulls() && index > 0);
         PackedLayer {
             transposed: passes_adjoints.then(|| matrix.transpose(layer.inputs)),
-            direction: direction.map(copy),
+            transposed_direction: direction
+                .as_ref()
+                .filter(|_| in_reverse)
+                .map(|own| own.transpose(layer.inputs)),
+            direction,
             matrix,
         }
     });

@@ -21,6 +21,10 @@ pub(super) struct Matrix<'a> {
 }
 
 impl Matrix<'_> {
+    pub fn rows_from(self, first: usize) -> Self {
+        Self { numbers: &self.numbers[first * self.row_stride..], rows: self.rows - first, ..self }
+    }
+
     pub fn transposed(self) -> Self {
         Self {
             rows: self.columns,

@@ -3,6 +3,8 @@
 //! A tile of `n` samples is a matrix whose row `channel · n + sample` holds one channel of one
 //! sample, so that each layer is one product.
 
+mod reverse;
+
 use std::ops::Range;
 
 use pulp::{Simd, WithSimd};
@@ -34,6 +36,8 @@ pub(super) struct Worker<'a> {
     /// The change or adjoint of one hidden layer, and room for the next.
     carried: [Buffer; 2],
     seed_adjoints: Buffer,
+    /// Each layer's adjoints, in [`reverse`].
+    adjoints: Vec<Buffer>,
 }
 
 impl<'a> Worker<'a> {
@@ -43,10 +47,12 @@ impl<'a> Worker<'a> {
         rows: Vec<&'a mut [f32]>,
         sums: &'a mut Sums,
     ) -> Self {
-        let (shape, channels, pass) = (job.launch.architecture, job.launch.channels, job.launch.pass);
-        let jet = |wanted: bool, width| {
-            Buffer::scratch(usize::from(wanted) * channels.count() * job.tile_samples, width)
-        };
+        let (shape, pass) = (job.launch.architecture, job.launch.pass);
+        let buffer = |channels: usize, width| Buffer::scratch(channels * job.tile_samples, width);
+        let carried = job.carried;
+        let jet = |wanted: bool, width| buffer(usize::from(wanted) * carried.count(), width);
+        let output = |wanted: bool| buffer(usize::from(wanted) * job.launch.channels.count(), shape.outputs);
+        let pushes = job.layers[0].direction.is_some();
         Self {
             job,
             samples,
@@ -55,12 +61,17 @@ impl<'a> Worker<'a> {
             tile: 0..0,
             inputs: shape.layers().map(|layer| jet(true, layer.inputs)).collect(),
             hidden: (0..shape.depth)
-                .map(|_| Hidden::new(job.tile_samples, shape.width, channels, pass))
+                .map(|_| Hidden::new(job.tile_samples, shape.width, carried, pass))
                 .collect(),
-            output: jet(true, shape.outputs),
-            output_change: jet(job.layers[0].direction.is_some(), shape.outputs),
+            output: output(true),
+            output_change: output(pushes),
             carried: [(); 2].map(|()| jet(pass != Pass::Forward, shape.width)),
-            seed_adjoints: jet(pass.reaches_seeds(), shape.inputs),
+            seed_adjoints: jet(pass.reaches_seeds() || job.in_reverse, shape.inputs),
+            adjoints: shape
+                .layers()
+                .filter(|_| job.in_reverse)
+                .map(|layer| jet(true, layer.outputs))
+                .collect(),
         }
     }
 
@@ -263,7 +274,11 @@ impl WithSimd for Worker<'_> {
             if let Sharing::Reuse(kept) = self.job.sharing {
                 self.reuse(kept);
             }
-            self.forward::<S>();
+            if self.job.in_reverse {
+                self.forward_in_reverse::<S>()
+            } else {
+                self.forward::<S>()
+            }
             if let Sharing::Keep = self.job.sharing {
                 self.keep();
             }
@@ -272,7 +287,8 @@ impl WithSimd for Worker<'_> {
             }
             for (count, &pass) in pulls.iter().flatten().enumerate() {
                 self.start_pull(pass);
-                self.pull(count * self.job.layers.len());
+                let first = count * self.job.layers.len();
+                if self.job.in_reverse { self.pull_in_reverse(first) } else { self.pull(first) }
             }
             match pass {
                 Pass::Forward => self.emit(|worker| &worker.output, 0),

@@ -70,13 +70,14 @@ fn objective(shape: Architecture, seeds: Jet) -> SobolevObjective<FusedPasses> {
 fn optimizer() -> Outcome {
     let sphere = Sphere::new(2, 1.0)?;
     let poses = Se3::new(1.0)?;
-    let cases: [(&dyn Manifold, _, _, _, _); 6] = [
+    let cases: [(&dyn Manifold, _, _, _, _); 7] = [
         (&sphere, 64, 3, 256, true),
         (&sphere, 64, 3, 4096, true),
         (&So3, 64, 3, 16384, true),
         (&sphere, 128, 4, 8192, true),
         (&sphere, 64, 3, 4096, false),
         (&poses, 64, 3, 4096, false),
+        (&poses, 64, 3, 1024, false),
     ];
     for (manifold, width, depth, batch, laplacian) in cases {
         let ((shape, start), channels) =

@@ -34,14 +34,16 @@ pub(crate) fn combine(result: &mut [f64], p: f64, a: &[f64], q: f64, b: &[f64]) 
 /// Scales a finite vector to unit length without overflow. Returns false for the zero vector.
 #[inline(always)]
 pub(crate) fn normalize(a: &mut [f64]) -> bool {
-    if !(1e-200..1e200).contains(&dot(a, a)) {
+    let mut square = dot(a, a);
+    if !(1e-200..1e200).contains(&square) {
         let largest = a.iter().fold(0.0, |largest, a| a.abs().max(largest));
         if largest == 0.0 {
             return false;
         }
         a.iter_mut().for_each(|a| *a /= largest);
+        square = dot(a, a);
     }
-    scale(a, norm(a).recip());
+    scale(a, square.sqrt().recip());
     true
 }
 

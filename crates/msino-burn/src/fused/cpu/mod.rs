@@ -109,7 +109,7 @@ pub(crate) fn run(
         sharing,
         row_width: if matches!(sharing, Sharing::Keep) { kept_width(shape) } else { launch.row_width() },
         inputs,
-        layers: pack(launch, inputs.parameters, direction),
+        layers: pack(launch, inputs.parameters, direction, in_reverse),
         batch,
         tile_samples: (TILE_ROWS / carried.count()).max(1),
     };
@@ -157,8 +157,8 @@ fn share_out(numbers: &mut [f32], channel: usize, part: usize) -> Vec<Vec<&mut [
     shares
 }
 
-fn pack(launch: Launch, parameters: &[f32], direction: Option<&[f32]>) -> Vec<PackedLayer> {
-    let (pass, in_reverse) = (launch.pass, suits_reverse(launch));
+fn pack(launch: Launch, parameters: &[f32], direction: Option<&[f32]>, in_reverse: bool) -> Vec<PackedLayer> {
+    let pass = launch.pass;
     let layers = launch.architecture.layers().enumerate().map(|(index, layer)| {
         let copy = |flat: &[f32]| {
             Buffer::from_rows(&flat[layer.offset..][..(layer.inputs + 1) * layer.outputs], layer.outputs)

@@ -121,11 +121,16 @@ impl<'a> Worker<'a> {
         }
     }
 
+    /// The rows that go forward: all channels, or the values alone before a [`reverse`] pass.
+    fn forward_rows(&self) -> usize {
+        if self.job.in_reverse { self.tile.len() } else { self.row_count() }
+    }
+
     #[inline(always)]
     fn forward<S: Simd>(&mut self) {
-        let (job, rows, samples) = (self.job, self.row_count(), self.tile.len());
+        let (job, rows, samples) = (self.job, self.forward_rows(), self.tile.len());
         let shape = job.launch.architecture;
-        for (_, row, index) in self.each_row() {
+        for (_, row, index) in self.each_row().take(rows) {
             copy(self.inputs[0].row_mut(row), &job.inputs.seeds[index * shape.inputs..][..shape.inputs]);
         }
         for (index, layer) in job.layers.iter().enumerate() {
@@ -135,22 +140,43 @@ impl<'a> Worker<'a> {
                 Sharing::Reuse(_) if index > 0 && !last => linear.product_from(samples, input, &layer.matrix),
                 _ => linear.product(input, &layer.matrix, Addend::Bias(samples)),
             }
+            if let Some(hidden) = self.hidden.get_mut(index) {
+                let output = &mut self.inputs[index + 1];
+                if job.in_reverse {
+                    hidden.values::<S>(shape.activation, samples, output);
+                } else {
+                    hidden.forward::<S>(shape.activation, samples, output);
+                }
+            }
+        }
+        if job.in_reverse {
+            self.tangents_in_reverse();
+        }
+    }
 
-            let [previous, next] = &mut self.carried;
-            if let Some(direction) = &layer.direction {
-                let change = if last { &mut self.output_change } else { &mut *next };
-                change.product(input, direction, Addend::Bias(samples));
-                if index > 0 {
-                    change.product(previous.top(rows), &layer.matrix, Addend::Result);
-                }
+    /// Carries the change of the parameters, if the job has one, to the output.
+    #[inline(always)]
+    fn push(&mut self) {
+        let (job, rows, samples) = (self.job, self.forward_rows(), self.tile.len());
+        let [previous, next] = &mut self.carried;
+        for (index, layer) in job.layers.iter().enumerate() {
+            let Some(direction) = &layer.direction else { return };
+            let change = if index == self.hidden.len() { &mut self.output_change } else { &mut *next };
+            change.product(self.inputs[index].top(rows), direction, Addend::Bias(samples));
+            if index > 0 {
+                change.product(previous.top(rows), &layer.matrix, Addend::Result);
             }
-            if !last {
-                self.hidden[index].forward::<S>(shape.activation, samples, &mut self.inputs[index + 1]);
-                if layer.direction.is_some() {
-                    self.hidden[index].push(next);
-                    std::mem::swap(previous, next);
+            if let Some(hidden) = self.hidden.get_mut(index) {
+                if job.in_reverse {
+                    hidden.carry(next)
+                } else {
+                    hidden.push(next)
                 }
+                std::mem::swap(previous, next);
             }
+        }
+        if job.in_reverse {
+            self.push_in_reverse();
         }
     }
 
@@ -274,11 +300,8 @@ impl WithSimd for Worker<'_> {
             if let Sharing::Reuse(kept) = self.job.sharing {
                 self.reuse(kept);
             }
-            if self.job.in_reverse {
-                self.forward_in_reverse::<S>()
-            } else {
-                self.forward::<S>()
-            }
+            self.forward::<S>();
+            self.push();
             if let Sharing::Keep = self.job.sharing {
                 self.keep();
             }

@@ -9,9 +9,7 @@
 
 use std::ops::Range;
 
-use pulp::Simd;
-
-use super::{Addend, Buffer, Job, Sharing, Worker, add_products, copy};
+use super::{Addend, Buffer, Job, Worker, add_products};
 
 /// The seeds of one channel of one sample.
 #[inline(always)]
@@ -38,29 +36,13 @@ fn write_tangents(job: &Job, tile: Range<usize>, slopes: &Buffer, jet: &mut Buff
 }
 
 impl Worker<'_> {
+    /// Completes the output jet, once the values have gone forward.
     #[inline(always)]
-    pub(super) fn forward_in_reverse<S: Simd>(&mut self) {
-        let (job, shape, count) = (self.job, self.job.launch.architecture, self.tile.len());
-        for (row, sample) in self.tile.clone().enumerate() {
-            copy(self.inputs[0].row_mut(row), seeds(job, 0, sample));
-            self.adjoints[shape.depth].row_mut(count + row)[0] = 1.0;
+    pub(super) fn tangents_in_reverse(&mut self) {
+        let (job, depth, count) = (self.job, self.hidden.len(), self.tile.len());
+        for row in count..2 * count {
+            self.adjoints[depth].row_mut(row)[0] = 1.0;
         }
-        for (index, hidden) in self.hidden.iter_mut().enumerate() {
-            if index == 0 || !matches!(job.sharing, Sharing::Reuse(_)) {
-                hidden.linear.product(
-                    self.inputs[index].top(count),
-                    &job.layers[index].matrix,
-                    Addend::Bias(count),
-                );
-            }
-            hidden.values::<S>(shape.activation, count, &mut self.inputs[index + 1]);
-        }
-        self.output.product(
-            self.inputs[shape.depth].top(count),
-            &job.layers[shape.depth].matrix,
-            Addend::Bias(count),
-        );
-
         for (index, hidden) in self.hidden.iter_mut().enumerate().rev() {
             let [slopes, above] = pair(&mut self.adjoints, index);
             slopes.product_from(count, above.top(2 * count), job.layers[index + 1].transposed());
@@ -69,31 +51,13 @@ impl Worker<'_> {
         let slopes = self.adjoints[0].top(2 * count).rows_from(count);
         self.seed_adjoints.product(slopes, job.layers[0].transposed(), Addend::Nothing);
         write_tangents(job, self.tile.clone(), &self.seed_adjoints, &mut self.output);
-        if job.layers[0].direction.is_some() {
-            self.push_in_reverse();
-        }
     }
 
-    /// Carries the parameters' change forward through the values, and back through the slopes.
+    /// Completes the output's change, once that of the values has gone forward.
     #[inline(always)]
-    fn push_in_reverse(&mut self) {
+    pub(super) fn push_in_reverse(&mut self) {
         let (job, depth, count) = (self.job, self.hidden.len(), self.tile.len());
         let [previous, next] = &mut self.carried;
-        for (index, layer) in job.layers.iter().enumerate() {
-            let change = if index == depth { &mut self.output_change } else { &mut *next };
-            change.product(
-                self.inputs[index].top(count),
-                layer.direction.as_ref().expect("a push"),
-                Addend::Bias(count),
-            );
-            if index > 0 {
-                change.product(previous.top(count), &layer.matrix, Addend::Result);
-            }
-            if index < depth {
-                self.hidden[index].carry(next);
-                std::mem::swap(previous, next);
-            }
-        }
         for (index, layer) in job.layers.iter().enumerate().rev() {
             let change = if index == 0 { &mut self.seed_adjoints } else { &mut *next };
             let slopes = self.adjoints[index].top(2 * count).rows_from(count);
